@@ -144,7 +144,7 @@ JOBS = [
      lambda: (statements("test table=[[{k}, 20], [30, {n}]]"),
               in_r_a_row('contingencyTableBF(matrix(c(9, 30, 20, n[i]), 2), "indepMulti", "rows")'))),
     ("one meta-analysis of 10 studies", "BayesFactor", 2,
-     lambda: (best(lambda: evaluate("meta t=t n=n", t=T[:10], n=N[:10]).bf10, 10),
+     lambda: (best(lambda: evaluate("meta t=t n=n effects=common", t=T[:10], n=N[:10]).bf10, 10),
               in_r_a_row("meta.ttestBF(t[1:10], n[1:10])"))),
     ("cold start on the coin", "Rscript", 2,
      lambda: (bayesdsl_command("-e", "test coin k=65 n=100 prior=beta(1,1) vs p=0.5", runs=5),

@@ -70,7 +70,8 @@ def _one_parameter(draw: Callable[[Dice], Data], statement: str = "test") -> Fam
     def family(dice: Dice) -> tuple[str, Truth]:
         data = draw(dice)
         text, h1, h0 = hypotheses.draw(dice, data)
-        return f"{statement} {_written(data)} {text}", marginals.truth(data, h1, h0)
+        baseline = " baseline=normal(0, 1)" if "k1" in data.arguments else ""  # the one that the references integrate
+        return f"{statement} {_written(data)}{baseline} {text}", marginals.truth(data, h1, h0)
 
     return family
 
@@ -146,5 +147,5 @@ FAMILIES: dict[str, Family] = {
     "multinomial": _multinomial,
     "contingency": _contingency,
     "regression": _regression,
-    "meta": _one_parameter(_studies, "meta"),
+    "meta": _one_parameter(_studies, "meta effects=common"),
 }

@@ -27,7 +27,7 @@ from bayesdsl_excel.ranges import Line, Range, side_by_side
 
 _NOWHERE = Span(0, 0)
 _DIRECTIONS = {"greater": ">", ">": ">", "less": "<", "<": "<"}
-_OPTIONS = ("prior", "odds", "variance", "units", *PARAMETERS)  # what the text of a hypothesis may set
+_OPTIONS = ("prior", "odds", "variance", "units", "baseline", *PARAMETERS)  # what the text of a hypothesis may set
 
 items_of = lru_cache(maxsize=256)(parse_items)
 

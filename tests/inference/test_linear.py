@@ -25,19 +25,26 @@ def kernel(*parts):
     return np.prod([part @ part.T for part in parts], axis=0)
 
 
-def grid_weights(y, kernels, scales, step=0.7, top=14):
-    """The Bayes factor's integrand on a grid over every log g, from the covariance matrix of all the rows."""
+def grid_weights(y, kernels, scales, step=0.7, top=14, half_cauchy=0):
+    """The Bayes factor's integrand on a grid over every log g, from the covariance matrix of all the rows.
+
+    The first `half_cauchy` terms have that prior on their standard deviations.
+    """
     basis = linalg.null_space(np.ones((1, len(y))))
-    g = np.exp(list(itertools.product(np.arange(-7, top, step), repeat=len(kernels))))
+    grids = (np.arange(-24 if term < half_cauchy else -7, top, step) for term in range(len(kernels)))
+    g = np.exp(list(itertools.product(*grids)))
     covariance = np.eye(len(y) - 1) + np.einsum("gk,kij->gij", g, [basis.T @ k @ basis for k in kernels])
     z = basis.T @ y
     fit = np.linalg.slogdet(covariance)[1] + (len(y) - 1) * np.log(np.linalg.solve(covariance, z) @ z / (z @ z))
     prior = stats.invgamma.logpdf(g, 0.5, scale=np.square(scales) / 2) + np.log(g * step)
+    prior[:, :half_cauchy] = (stats.halfcauchy.logpdf(g**0.5, scale=scales) + np.log(g**0.5 / 2 * step))[
+        :, :half_cauchy
+    ]
     return g, prior.sum(axis=1) - fit / 2
 
 
-def dense(y, kernels, scales, step=0.7, top=14):
-    return special.logsumexp(grid_weights(np.asarray(y), kernels, scales, step, top)[1])
+def dense(y, kernels, scales, step=0.7, top=14, half_cauchy=0):
+    return special.logsumexp(grid_weights(np.asarray(y), kernels, scales, step, top, half_cauchy)[1])
 
 
 def study(seed, subjects=4, dropped=0):
@@ -54,12 +61,19 @@ def test_unbalanced_one_way_is_exact():
 
 
 @pytest.mark.parametrize("dropped", [0, 4])
-def test_random_slopes(dropped):
+@pytest.mark.parametrize(("option", "half_cauchy"), [("", 2), ("random_prior=rouder", 0)])
+def test_random_slopes(dropped, option, half_cauchy):
     d = study(2, dropped=dropped)
     random = [kernel(indicators(d.id)), kernel(indicators(d.id), centred(d.a))]
-    expected = dense(d.y, [*random, kernel(centred(d.a))], [1, 1, 0.5]) - dense(d.y, random, [1, 1])
-    for formula in ("y ~ a + (a | id)", "y ~ a subject=id", "y ~ a + a:id + (1 | id)"):
-        close(log_bf(f"test {formula} data=d", d=d), expected, 0.002 if dropped else 1e-4)
+    first = dense(d.y, [*random, kernel(centred(d.a))], [1, 1, 0.5], 0.9, half_cauchy=half_cauchy)
+    expected = first - dense(d.y, random, [1, 1], 0.9, half_cauchy=half_cauchy)
+    for formula in ("y ~ a + (a | id)", "y ~ a + a:id + (1 | id)"):
+        close(log_bf(f"test {formula} {option} data=d", d=d), expected, 0.002 if dropped else 1e-4)
+
+
+def test_a_number_within_subjects_gets_a_slope():
+    d = study(2)
+    close(log_bf("test y ~ x subject=id data=d", d=d), log_bf("test y ~ x + (x | id) data=d", d=d))
 
 
 def test_ancova_and_crossed_random_factors():
@@ -76,7 +90,7 @@ def test_ancova_and_crossed_random_factors():
     close(log_bf("test y ~ a * x data=d", d=d), expected, 0.001)
     random = [kernel(indicators(d.id)), kernel(indicators(d.b))]
     expected = dense(d.y, [*random, kernel(centred(d.a))], [1, 1, 0.5]) - dense(d.y, random, [1, 1])
-    close(log_bf("test y ~ a + (1 | id) + (1 | b) data=d", d=d), expected, 0.002)
+    close(log_bf("test y ~ a + (1 | id) + (1 | b) random_prior=rouder data=d", d=d), expected, 0.002)
 
 
 @pytest.mark.parametrize("empty_cell", [False, True])
@@ -211,8 +225,12 @@ def test_sensitivity_and_sequential_refit_the_model():
         ("test y ~ b vs x ~ b", "same response"),
         ("test y ~ b p > z", "no factor of the model has a level z"),
         ("test y ~ b random_scale=2", "no effect"),
-        ("compare y ~ " + " + ".join(f"I(x^{power})" for power in range(1, 30)), "too many models"),
     ],
 )
 def test_mistakes(formula, words):
     assert words.casefold() in str(refusal(f"{formula} data=d", d=study(1))).casefold()
+
+
+def test_too_many_models_are_refused():
+    d = pd.DataFrame(np.random.default_rng(1).normal(size=(60, 30))).add_prefix("x")
+    assert "too many models" in refusal("compare x0 ~ . data=d", d=d).message

@@ -116,7 +116,8 @@ def test_unequal_variances_match_brute_force():
     result = evaluate(f"test {data} variance=unequal")
     close(result.log_bf10, expected, 1e-7)
     close(result.p_value, stats.ttest_ind_from_stats(2.5, 4, 10, 0, 1, 40, equal_var=False).pvalue)
-    assert f"variance=unequal, BF10 = {np.exp(expected):.4g}" in str(evaluate(f"test {data}"))
+    close(log_bf(f"test {data}"), expected, 1e-7)
+    assert "With variance=unequal" in str(evaluate("test mean1=1.1 sd1=1.3 n1=10 mean2=0 sd2=1 n2=40"))
     assert "unequal" not in str(evaluate(f"test {data} variance=equal"))
     assert "unequal" not in str(evaluate("test mean1=2 sd1=1 n1=40 mean2=0 sd2=1.1 n2=40"))
 

@@ -70,7 +70,7 @@ def test_poisson_closed_form_equals_the_general_route(claim):
 @pytest.mark.parametrize("claim", ["", "{name}>0", "{name}<0", "vs {name} in [-0.01, 0.01]"])
 def test_the_fast_route_of_meta_equals_the_general_one(data, claim):
     name = "theta" if "se=" in data else "delta"
-    statement = f"meta {data} prior=cauchy(0, [0.001, 0.1, 1, 30]) {claim.format(name=name)}"
+    statement = f"meta {data} effects=common prior=cauchy(0, [0.001, 0.1, 1, 30]) {claim.format(name=name)}"
     close(log_bf(statement, **DATA), log_bf(f"{statement} method=quadrature", **DATA))
 
 
@@ -139,7 +139,7 @@ def test_posterior_quantiles_match_the_conjugate_ones():
     ("script", "expected"),
     [
         ("test count=3 exposure=3 prior=student_t(1e6, 0, 1) rate>1", -0.310816),
-        ("meta k=[2, 1] n=[30, 40] vs p in [0, 0.1]", -4.83855),
+        ("meta k=[2, 1] n=[30, 40] effects=common vs p in [0, 0.1]", -4.83855),
         ("test counts=[1, 0] prior=dirichlet(1e15) vs p=[9, 1]", np.log(0.5 / 0.9)),
         ("test t=2 n=30 prior=normal(0.5, 0.3) vs prior=normal(0, 1) delta<0.4", 1.1485),
         ("test r=-0.0013232 n=4380700 prior=cauchy(0, 0.46084) rho in [0, 1] vs rho=0", -8.123359),

@@ -57,9 +57,14 @@ class Result:
 
     def _names(self) -> list[str]:
         value = self._value
-        return (
-            list(value.known_fields) if isinstance(value, Outcome) else value.names if isinstance(value, Table) else []
-        )
+        with np.errstate(all="ignore"):
+            return (
+                list(value.known_fields)
+                if isinstance(value, Outcome)
+                else value.names
+                if isinstance(value, Table)
+                else []
+            )
 
     def __getitem__(self, name: str) -> Any:
         with np.errstate(all="ignore"):

@@ -32,6 +32,10 @@ class Likelihood(Batch):
         """The posterior, if it has a closed form."""
         return None
 
+    def convolved(self, mean: Floats, sd: Floats) -> Floats | None:
+        """The log likelihood averaged over normal(mean, sd) on the line, if that has a closed form."""
+        return None
+
     def marginal(self, spread: Spread) -> tuple[Floats, Floats] | None:
         """The log marginal likelihood and its error, for a family with a better way than the engine's."""
         return None

@@ -23,7 +23,7 @@ _HABITS = {
     "rscaleCont": "Write covariate_scale=.",
     "whichRandom": "Write the random term in the formula, as in (1 | id), or give subject=id.",
     "nullInterval": "Write the region itself: delta>0, or vs delta in [-0.1, 0.1].",
-    "var.equal": "Equal variances are the default. Otherwise write variance=unequal.",
+    "var.equal": "Write variance=equal or variance=unequal.",
     "formula": "Write the formula on its own: test y ~ group data=d",
     "sampleType": "Write sampling=rows, columns, joint, poisson or hypergeometric.",
     "conf.level": "Intervals are always central 95% intervals.",

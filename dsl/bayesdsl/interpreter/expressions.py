@@ -11,6 +11,7 @@ from bayesdsl.interpreter.calls import Given
 from bayesdsl.interpreter.functions import FUNCTIONS, concatenate
 from bayesdsl.interpreter.scope import Scope, Value
 from bayesdsl.interpreter.values import as_numbers, as_table, as_vector, noun
+from bayesdsl.messages import tr
 from bayesdsl.results.description import Outcome
 from bayesdsl.syntax import nodes
 from bayesdsl.tables.table import Table
@@ -86,6 +87,14 @@ def _quoted_names(node: nodes.Expression, scope: Scope) -> nodes.Expression:
     return nodes.ListOf(node.span, tuple(nodes.String(name.span, name.text) for name in nodes.names_in(node)))
 
 
+def name_clash(name: str) -> BayesError:
+    """The refusal to guess whether a name means the table's column or the script's value."""
+    return BayesError(
+        tr("{name} is both a column of the table and a different value in the script.", name=name),
+        tr("Give the script's {name} another name, and use that name or the column's.", name=name),
+    )
+
+
 class Evaluator:
     def __init__(self, scope: Scope, table: Table | None = None) -> None:
         self.scope, self.table = scope, table
@@ -126,7 +135,10 @@ class Evaluator:
 
     def _named(self, name: str) -> Value:
         if self.table is not None and name in self.table.loaders:
-            return self.table.column(name)
+            column, own = self.table.column(name), self.scope.names.get(name)
+            if isinstance(own, Vector) and len(own) > 1 and not own.equals(column):
+                raise name_clash(name)
+            return column
         if (value := self.scope.names.get(name, CONSTANTS.get(name))) is not None:
             return value
         if self.table is not None:

@@ -22,6 +22,7 @@ from bayesdsl.interpreter.values import (
     mismatch,
 )
 from bayesdsl.numerics.arrays import Floats
+from bayesdsl.numerics.moments import standard_deviation
 from bayesdsl.tables.table import Table
 from bayesdsl.tables.vector import Vector, check_length
 
@@ -177,7 +178,7 @@ FUNCTIONS: dict[str, Function] = {
     "max": _summary("max", np.max, 1, variadic=True),
     "mean": _summary("mean", np.mean, 1),
     "median": _summary("median", np.median, 1),
-    "sd": _summary("sd", partial(np.std, ddof=1), 2),
+    "sd": _summary("sd", partial(standard_deviation, ddof=1), 2),
     "length": _simple(_length, "The number of elements."),
     "nrow": _simple(lambda given: Vector.of(as_table("x", given.named["x"]).size), "The number of rows in a table."),
     "c": Function(lambda given: concatenate(given.rest), (), (), "Joins values into a vector.", variadic=True),

@@ -10,18 +10,21 @@ from bayesdsl.errors import BayesError, listing
 from bayesdsl.inference.axes import HALF_LINE, REAL_LINE
 from bayesdsl.inference.domains import POSITIVE, require
 from bayesdsl.inference.hypothesis import EVERYWHERE, Hypothesis, Point, Region, Spread, outside
-from bayesdsl.inference.priors import DISTRIBUTIONS, Distribution, Prior, Uniform
+from bayesdsl.inference.priors import DISTRIBUTIONS, Dirichlet, Distribution, Prior, Uniform
 from bayesdsl.interpreter.arguments import Arguments
 from bayesdsl.interpreter.catalog.counted import AB, AB_WITH_BETA
 from bayesdsl.interpreter.expressions import Evaluator
 from bayesdsl.interpreter.regions import Claim, RegionReader
+from bayesdsl.interpreter.scope import Value
 from bayesdsl.interpreter.sides import Side
-from bayesdsl.interpreter.values import as_numbers, as_shares, as_text, by_category, common_length, mismatch
+from bayesdsl.interpreter.values import as_numbers, as_shares, as_text, by_category, common_length, mismatch, unnamed
+from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats, floats
 from bayesdsl.results import wording
 from bayesdsl.results.question import JointQuestion
 from bayesdsl.results.study import PRESETS, Family, JointFamily, ParameterFamily, Study
 from bayesdsl.syntax import nodes
+from bayesdsl.tables.table import Table
 from bayesdsl.tables.vector import Vector
 
 
@@ -103,7 +106,7 @@ def parameter_hypotheses(
     """The study comes back too, since `mu=` gives its data a reference value."""
     family = study.family
     assert isinstance(family, ParameterFamily)
-    reader = RegionReader(evaluate, family, study.groups, has_means="t" not in study.stats)
+    reader = RegionReader(evaluate, family, study.groups, has_means="t" not in study.stats, predictor=study.predictor)
     claims = [reader.read(side) for side in sides]
     if reader.mu is not None:
         study = replace(study, stats={**study.stats, "mu": reader.mu})
@@ -151,12 +154,23 @@ def parameter_hypotheses(
     return study, hypotheses
 
 
+def _labelled_by_rows(evaluate: Evaluator, node: nodes.Expression, categories: Sequence[str]) -> Value:
+    """Shares taken from a table follow its rows, so they take their names from its column of the categories."""
+    value = evaluate(node)
+    tables = [table for name in nodes.names_in(node) if isinstance(table := evaluate.scope.names.get(name.text), Table)]
+    if isinstance(value, Vector) and not value.names and len(tables) == 1 and tables[0].size == len(value):
+        for name in tables[0].names:
+            if sorted(labels := [label or "" for label in tables[0].column(name).labels()]) == sorted(categories):
+                return replace(value, names=labels)
+    return value
+
+
 def _null_shares(evaluate: Evaluator, study: Study, claim: nodes.Argument) -> Study:
-    value, categories = evaluate(claim.value), study.stats["counts"].shape[1]
+    value, categories = _labelled_by_rows(evaluate, claim.value, study.groups), study.stats["counts"].shape[1]
     weights = as_numbers("p", value)
     if len(weights) != categories:
         raise BayesError(f"p must give one share for each of the {categories} categories, but it has {len(weights)}.")
-    weights = by_category(value, weights, study.groups)
+    weights = by_category(value, weights, study.groups, order_is_plain=study.order_is_plain)
     require(weights > 0, "Each share must be above 0, but one is {}", weights)
     return replace(study, stats={**study.stats, "p": as_shares("shares", weights)[None, :]})
 
@@ -205,6 +219,9 @@ def joint_question(
         if argument and type(prior) is not type(family.prior):
             hint = f"Use {family.prior.name}({', '.join(family.prior.parameters)})."
             raise BayesError(f"This is not a prior for a {family.title}.", hint, span=argument.value.span)
+        if argument and isinstance(prior, Dirichlet) and not study.order_is_plain and np.ptp(prior.alpha):
+            hint = tr("State their order in the formula, with factor(x, levels=c(...)).")
+            raise BayesError(unnamed(study.groups).message, hint, span=argument.value.span)
         priors.append(prior)
     return study, JointQuestion(family, [priors[0] or family.prior, *(priors[1:] or [None])], method)
 

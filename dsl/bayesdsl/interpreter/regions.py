@@ -14,6 +14,7 @@ from bayesdsl.interpreter.values import as_numbers, common_length
 from bayesdsl.numerics.arrays import Floats, floats
 from bayesdsl.results.study import ParameterFamily
 from bayesdsl.syntax import nodes
+from bayesdsl.syntax.unparse import unparse
 from bayesdsl.tables.vector import number_label
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
@@ -45,7 +46,15 @@ def level_named(node: nodes.Expression) -> str | None:
 
 
 class RegionReader:
-    def __init__(self, evaluate: Evaluator, family: ParameterFamily, groups: tuple[str, ...], has_means: bool) -> None:
+    def __init__(
+        self,
+        evaluate: Evaluator,
+        family: ParameterFamily,
+        groups: tuple[str, ...],
+        has_means: bool,
+        predictor: str = "",
+    ) -> None:
+        self.predictor = predictor
         self.evaluate, self.family, self.groups, self.has_means = evaluate, family, groups, has_means
         self.mu: Floats | None = None  # the reference value in the data's units, if one was written
         self.mirrored = False  # whether a direction named the second group first
@@ -83,6 +92,11 @@ class RegionReader:
             if len(ends) != 2:
                 raise BayesError("An interval has two ends.", f"For example: {name} in [-0.1, 0.1]")
             return [Bound(name, ">", ends[0]), Bound(name, "<", ends[1])]
+        texts = [unparse(operand) for operand in item.operands]
+        if self.predictor != self.family.parameter and sorted(texts) == sorted([self.predictor, "0"]):
+            # A positive slope puts the group with the larger value above the other.
+            groups = [nodes.String(item.span, self.groups[text == self.predictor]) for text in texts]
+            return [self._direction(item._replace(operands=tuple(groups)))]
         if all(level_named(operand) in self.groups for operand in item.operands):
             return [self._direction(item)]
         bounds = []

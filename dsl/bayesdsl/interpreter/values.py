@@ -8,7 +8,9 @@ from bayesdsl.errors import BayesError, listing, suggestion
 from bayesdsl.inference.domains import Domain
 from bayesdsl.inference.priors import Distribution
 from bayesdsl.interpreter.scope import Value
+from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats
+from bayesdsl.syntax.unparse import quoted
 from bayesdsl.tables.table import Table
 from bayesdsl.tables.vector import Vector
 
@@ -95,8 +97,23 @@ def as_shares(what: str, weights: Floats) -> Floats:
     return weights / total
 
 
-def by_category(value: Value, numbers: Floats, categories: Sequence[str]) -> Floats:
-    """Numbers that have names are matched to the categories by them."""
-    if isinstance(value, Vector) and value.names and categories and len(value) == len(categories):
+def by_category(value: Value, numbers: Floats, categories: Sequence[str], *, order_is_plain: bool = True) -> Floats:
+    """The numbers in the categories' order. Names match them up; unnamed ones need an order that the user can see."""
+    if not (isinstance(value, Vector) and categories and len(value) == len(categories)):
+        return numbers
+    if value.names:
         return numbers[..., [value.position(category) for category in categories]]
+    if not order_is_plain and np.ptp(numbers):
+        raise unnamed(categories)
     return numbers
+
+
+def unnamed(categories: Sequence[str]) -> BayesError:
+    """The refusal to guess which number goes with which category."""
+    return BayesError(
+        tr("These numbers have no names, and the data do not show the categories in their sorted order."),
+        tr(
+            "Name each, as in c({example}), or state the order with factor(x, levels=c(...)).",
+            example=", ".join(f"{quoted(category)}=..." for category in categories[:3]),
+        ),
+    )

@@ -1,16 +1,45 @@
-"""Means and sums of products after every row, in one pass that does not cancel (Welford 1962)."""
+"""Means and sums of products that neither cancel nor depend on the data's units."""
 
 import numpy as np
 
-from bayesdsl.numerics.arrays import Floats, typed
+from bayesdsl.numerics.arrays import Floats, Ints, typed
+
+_ROUNDING = 1e-12  # of the values' size: the residue of a difference between numbers some thousand times as large
+_MOST_QUANTA = 1024
+
+
+def unit_of(x: Floats) -> float:
+    """A power of two near the largest value. Dividing by it is exact, and keeps squares from underflowing."""
+    return float(np.ldexp(1.0, np.frexp(np.abs(x).max(initial=0))[1] - 1))
+
+
+def standard_deviation(x: Floats, ddof: int = 0) -> float:
+    """As np.std, at any scale."""
+    return float(np.std(x / (unit := unit_of(x)), ddof=ddof)) * unit
+
+
+def is_constant(x: Floats) -> bool:
+    """Whether the values are all the same apart from floating-point rounding."""
+    low, high = float(x.min()), float(x.max())
+    if high - low <= _ROUNDING * max(abs(low), abs(high)):
+        return True
+    # What is left of a subtraction is a few multiples of its operands' last bit, which no measurement ever is.
+    quantum = float(np.ldexp(1.0, np.frexp(high - low)[1])) / _MOST_QUANTA
+    return 1e-24 < quantum < 1e-12 and not (x % quantum).any()
+
+
+def group_means(x: Floats, codes: Ints) -> Floats:
+    """The mean for each code from 0 up, all of which must occur."""
+    return typed(x[0] + np.bincount(codes, x - x[0]) / np.bincount(codes))
 
 
 def running_mean(x: Floats) -> Floats:
+    """The mean of the first 1, 2, ... rows."""
     return typed(x[0] + np.cumsum(x - x[0]) / np.arange(1, len(x) + 1))
 
 
-def running_products(x: Floats, y: Floats) -> Floats:
-    """The centred sum of products of the first 1, 2, ... rows. It is exactly zero while either is constant."""
+def _running_products(x: Floats, y: Floats) -> Floats:
+    """The centred sum of products after every row (Welford 1962). It is exactly zero while either is constant."""
     rows = np.arange(1, len(x))
 
     def surprise(values: Floats) -> Floats:
@@ -22,5 +51,13 @@ def running_products(x: Floats, y: Floats) -> Floats:
 
 
 def running_sd(x: Floats) -> Floats:
-    """Zero for a single value."""
-    return np.sqrt(running_products(x, x) / np.maximum(np.arange(len(x)), 1))
+    """The standard deviation after every row, which is zero for a single value."""
+    x = x / (unit := unit_of(x))
+    return typed(np.sqrt(_running_products(x, x) / np.maximum(np.arange(len(x)), 1)) * unit)
+
+
+def running_correlation(x: Floats, y: Floats) -> Floats:
+    """Pearson's r after every row, which is NaN while either is constant."""
+    x, y = x / unit_of(x), y / unit_of(y)
+    with np.errstate(invalid="ignore"):
+        return typed(_running_products(x, y) / np.sqrt(_running_products(x, x)) / np.sqrt(_running_products(y, y)))

@@ -1,6 +1,7 @@
 """Special functions in forms that keep their digits at sample sizes of a billion."""
 
 import math
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -105,3 +106,13 @@ def gauss_hermite(nodes: int) -> tuple[Floats, Floats]:
 
     points, weights = hermegauss(nodes)
     return points, weights * np.exp(points**2 / 2)
+
+
+def hermite_pair(
+    function: Callable[[Floats], Floats], centre: Floats, width: Floats, nodes: tuple[int, int]
+) -> tuple[Floats, Floats]:
+    """The log integral of exp(function) for each row by the finer of two rules, and how far the other is from it."""
+    points, weights = (np.concatenate(parts)[:, None] for parts in zip(*map(gauss_hermite, nodes), strict=True))
+    logs = function(centre + width * points) + np.log(weights * width)
+    rough, fine = (log_sum_exp(part, axis=0) for part in np.split(logs, nodes[:1]))
+    return fine, np.abs(rough - fine)

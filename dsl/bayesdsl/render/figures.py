@@ -133,8 +133,10 @@ def _sideways(axes: Axes, panel: Panel) -> list[Any]:
         rows, colour = series.x - 0.4 + (place + 0.5) * height, _COLOURS[series.colour % len(_COLOURS)]
         if series.style == "ranges":
             centre, lower, upper = series.y
-            axes.axvline(0, color="0.35", linewidth=0.6)
-            handles.append(axes.errorbar(centre, rows, xerr=[centre - lower, upper - centre], fmt="o", color=colour))
+            axes.axvline(panel.reference, color="0.35", linewidth=0.6)
+            handles.append(
+                axes.errorbar(centre, series.x, xerr=[centre - lower, upper - centre], fmt="o", color=colour)
+            )
             continue
         bars = axes.barh(rows, series.y, height, color=colour, hatch="///" * (series.colour == 1), edgecolor="white")
         spell = wording.probability if panel.y_scale == "linear" else wording.from_log
@@ -159,7 +161,7 @@ def _sideways(axes: Axes, panel: Panel) -> list[Any]:
 
 
 def _draw(chart: Chart, figure: Figure) -> None:
-    heights = [1 + 0.26 * len(p.categories) * len(p.series) if p.categories else 2.9 for p in chart.panels]
+    heights = [1 + 0.26 * sum(len(series.x) for series in p.series) if p.categories else 2.9 for p in chart.panels]
     figure.set_size_inches(_WIDTH, sum(heights) + 1.1)
     figure.set_layout_engine("constrained")
     figure.suptitle(textwrap.fill(printable(chart.title)[:300], 85), size=10)

@@ -28,6 +28,7 @@ class Panel(NamedTuple):
     y_scale: Literal["linear", "log", "evidence"] = "linear"
     log_x: bool = False
     categories: Sequence[str] = ()  # if given, the panel is turned on its side and x counts them from the top
+    reference: float = 0  # the value at which a panel of ranges has a line
 
 
 class Chart(NamedTuple):

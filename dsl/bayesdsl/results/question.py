@@ -10,6 +10,7 @@ from bayesdsl.inference import engine
 from bayesdsl.inference.domains import require
 from bayesdsl.inference.engine import IMPOSSIBLE, Estimate
 from bayesdsl.inference.families.pooled import Pooled
+from bayesdsl.inference.families.random_effects import Averaged, RandomEffects
 from bayesdsl.inference.hypothesis import Hypothesis, Point, Spread
 from bayesdsl.inference.likelihood import Likelihood
 from bayesdsl.inference.priors import Distribution, Prior
@@ -55,13 +56,17 @@ class ParameterQuestion(Question):
     pooled: bool = False
     method: str | None = None
     seed: int = 1
+    effects: str = "common"
+    random: RandomEffects | None = None
 
     @property
     def count(self) -> int:
         return len(self.hypotheses)
 
     def likelihood(self, study: Study) -> Likelihood:
-        rows = self.family.likelihood(study.stats)
+        rows = self.family.likelihood(study.stats, **study.options)
+        if self.random is not None:
+            return self.random if self.effects == "random" else Averaged(Pooled(rows), self.random)
         return Pooled(rows) if self.pooled else rows
 
     def texts(self, study: Study) -> list[str]:

@@ -1,8 +1,9 @@
 """The data of a test, as summary statistics, and the kind of test that they call for."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from bayesdsl.inference.axes import REAL_LINE, Axis
 from bayesdsl.inference.engine import Estimate
@@ -22,7 +23,7 @@ class Family:
     title: str
     example: str
     forms: tuple[tuple[str, ...], ...]  # the sets of arguments that state its data
-    summary: Callable[[Stats], str]  # of the first row
+    summary: Callable[..., str]  # of the first row
     sample_size: Callable[[Stats], Floats | None]
     check: Callable[[Stats], None] = lambda stats: None  # beyond each argument's own domain
     prior: Distribution | None = None
@@ -35,10 +36,12 @@ class ParameterFamily(Family):
     """A test of one parameter. The engine gives it every form of hypothesis."""
 
     parameter: str
-    likelihood: Callable[[Stats], Likelihood]
+    likelihood: Callable[..., Likelihood]  # of the statistics, and of the study's options by name
     axis: Axis = REAL_LINE
     prior: Prior | None = None
     null: float | None = 0.0
+    # Of the default prior on tau in meta: Gronau et al.'s 0.15 for delta, carried to a logit. None if it has units.
+    tau_scale: float | None = 0.15 * math.pi / math.sqrt(3)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -62,8 +65,9 @@ class Study:
     dropped: int = 0
     # For raw data: the statistics after each row, and whether there were enough data by then.
     running: Callable[[], tuple[Stats, Mask]] | None = None
-    rival: "Callable[[Study], Study] | None" = None  # gives the same data under unequal variances
-    options: Mapping[str, str] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)
+    order_is_plain: bool = True  # whether the groups come in an order that the user gave, or can see in the data
+    predictor: str = ""  # the numeric variable whose two values are the groups
 
     @property
     def size(self) -> int:

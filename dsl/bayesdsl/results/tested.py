@@ -17,19 +17,23 @@ from bayesdsl.results.chart import Chart
 from bayesdsl.results.description import Charts, Column, Description, Fields, Listing
 from bayesdsl.results.question import ParameterQuestion, Question, against_null, hypothesis_names
 from bayesdsl.results.ranking import Ranking
-from bayesdsl.results.study import ParameterFamily, Stats, Study
+from bayesdsl.results.study import Stats, Study
 from bayesdsl.results.verdict import Verdict
 from bayesdsl.tables.vector import Vector
 
 _POSTERIOR_FIELDS = posterior.Summary._fields
-_MOST_ROWS_CHECKED = 100  # against unequal variances, which costs from 1 to 100 ms a row
 
 
 def study_title(study: Study, question: Question) -> str:
     title = study.title or study.family.title
     if question.pooled:
-        return f"meta-analytic {title}, one effect common to {plural(study.size, 'study', 'studies')}"
-    return f"{title}, {study.family.summary(study.stats)}" if study.size == 1 else title
+        studies = plural(study.size, "study", "studies")
+        return {
+            "common": f"meta-analytic {title}, one effect common to {studies}",
+            "random": f"meta-analytic {title}, random effects in {studies}",
+            "averaged": f"meta-analytic {title}, {studies}, averaged over common and random effects",
+        }[getattr(question, "effects", "common")]
+    return f"{title}, {study.family.summary(study.stats, **study.options)}" if study.size == 1 else title
 
 
 class Tested(Verdict):
@@ -70,7 +74,7 @@ class Tested(Verdict):
         }
         if isinstance(self.question, ParameterQuestion):
             fields |= {name: partial(self._posterior_field, name) for name in _POSTERIOR_FIELDS}
-        if self.study.rival:
+        if self.study.options.get("variance") == "auto":
             fields["bf10_unequal"] = lambda: self._rival.field("bf10")
         return fields
 
@@ -105,14 +109,13 @@ class Tested(Verdict):
 
     @cached_property
     def _rival(self) -> "Tested":
-        assert self.study.rival is not None and isinstance(self.question, ParameterQuestion)
-        study = self.study.rival(self.study)
-        assert isinstance(study.family, ParameterFamily)
-        return Tested(None, study, replace(self.question, family=study.family, method=None), self.log_odds)
+        assert isinstance(self.question, ParameterQuestion)
+        study = replace(self.study, options={"variance": "unequal"})
+        return Tested(None, study, replace(self.question, method=None), self.log_odds)
 
     def _rival_fields(self) -> list[str]:
         """They are shown only if the verdict would change."""
-        if self.study.rival is None or self.size > _MOST_ROWS_CHECKED or self.question.pooled:
+        if self.study.options.get("variance") != "auto" or self.size > 1 or self.question.pooled:
             return []
         try:
             own, other = (wording.verdict_levels(test.factor.log_value) for test in (self, self._rival))

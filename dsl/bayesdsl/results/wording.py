@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from bayesdsl.errors import plural
 from bayesdsl.inference.hypothesis import Hypothesis, Point
 from bayesdsl.inference.priors import Distribution
 from bayesdsl.numerics.arrays import Floats
@@ -32,6 +31,16 @@ def verdicts(log_bf: Floats) -> Vector:
 
 def verdict(log_bf: float) -> str:
     return VERDICTS[int(verdict_levels(np.array(log_bf))) + len(STRENGTHS)]
+
+
+def answer(log_bf: float) -> str:
+    """To a question whose yes is H1."""
+    level = int(verdict_levels(np.array(log_bf)))
+    return (
+        "The data do not say"
+        if abs(level) < 2
+        else f"{'Yes' if level > 0 else 'No'}, on {STRENGTHS[abs(level) - 1]} evidence"
+    )
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -76,10 +85,6 @@ def error(log_error: float) -> str:
     if log_error > 1:
         return f"within a factor of {from_log(log_error, 2)}"
     return f"within {number(100 * math.expm1(log_error), 2)}%" if log_error > 1e-6 else "under 0.0001%"
-
-
-def dropped(rows: int) -> list[str]:
-    return [f"Dropped {plural(rows, 'incomplete row')}."] if rows else []
 
 
 def labelled(label: str | None, title: str) -> str:

@@ -89,6 +89,12 @@ class Vector:
         """For tables of fields, which hold functions."""
         return self
 
+    def equals(self, other: "Vector") -> bool:
+        """Whether the two hold the same values in the same order."""
+        if self is other or "text" not in (self.kind, other.kind):
+            return self is other or np.array_equal(self.values, other.values, equal_nan=True)
+        return len(self) == len(other) and self.labels() == other.labels()
+
     def take(self, rows: Ints | Mask) -> "Vector":
         names = None if self.names is None else [self.names[row] for row in np.arange(len(self))[rows].tolist()]
         return replace(self, values=self.values[rows], names=names, logs=None if self.logs is None else self.logs[rows])

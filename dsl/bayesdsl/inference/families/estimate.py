@@ -31,6 +31,10 @@ class NormalEstimate(Likelihood):
     def peaks(self) -> list[Peak]:
         return [Peak(self.estimate, self.se)]
 
+    def convolved(self, mean: Floats, sd: Floats) -> Floats:
+        total = np.hypot(self.se, sd)
+        return np.log(self.se / total) - 0.5 * ((mean - self.estimate) / total) ** 2
+
     def conjugate(self, prior: Prior) -> Prior | None:
         if not isinstance(prior, Normal):
             return None

@@ -9,7 +9,7 @@ from bayesdsl.inference.likelihood import Likelihood
 from bayesdsl.inference.priors import Cauchy, Normal, Prior, StudentT
 from bayesdsl.numerics.arrays import CACHE_POINTS, Floats, blocks, stretch
 from bayesdsl.numerics.quadrature import Peak
-from bayesdsl.numerics.special import gauss_hermite, log_sum_exp
+from bayesdsl.numerics.special import hermite_pair
 
 _MOST_SEPARATE_PEAKS = 24
 _NODES = (21, 30)
@@ -45,8 +45,5 @@ class Pooled(Likelihood):
         centre, width = self.peaks()[0]
         if not (is_broad := prior.peak().width > 4 * width).any():
             return None
-        rules = [gauss_hermite(nodes) for nodes in _NODES]
-        points, weights = (np.concatenate(parts)[:, None] for parts in zip(*rules, strict=True))
-        logs = self.log_likelihood(u := centre + width * points) + prior.log_density(u) + np.log(weights * width)
-        rough, fine = (log_sum_exp(part, axis=0) for part in np.split(logs, _NODES[:1]))
-        return np.where(is_broad & (np.abs(rough - fine) < 1e-10), fine, np.nan)
+        value, error = hermite_pair(lambda u: self.log_likelihood(u) + prior.log_density(u), centre, width, _NODES)
+        return np.where(is_broad & (error < 1e-10), value, np.nan)

@@ -8,7 +8,7 @@ from bayesdsl.inference import zellner_siow
 from bayesdsl.inference.families.estimate import student_p_value
 from bayesdsl.inference.likelihood import Likelihood
 from bayesdsl.inference.priors import Cauchy, Prior
-from bayesdsl.numerics.arrays import Floats, floats
+from bayesdsl.numerics.arrays import Floats, floats, typed
 from bayesdsl.numerics.noncentral import log_noncentral_ratio
 from bayesdsl.numerics.quadrature import Peak
 
@@ -30,6 +30,13 @@ class TStatistic(Likelihood):
     def peaks(self) -> list[Peak]:
         root_n = np.sqrt(self.effective_n)
         return [Peak(self.t / root_n, np.sqrt(1 + self.t**2 / (2 * self.df)) / root_n)]
+
+    def convolved(self, mean: Floats, sd: Floats) -> Floats:
+        """t / w is again noncentral, where w^2 = 1 + N sd^2."""
+        w = np.sqrt(1 + self.effective_n * sd**2)
+        shrunk = self.t / w
+        central = (self.df + 1) / 2 * (np.log1p(self.t**2 / self.df) - np.log1p(shrunk**2 / self.df)) - np.log(w)
+        return typed(central + log_noncentral_ratio(shrunk, self.df, mean * np.sqrt(self.effective_n) / w))
 
     def _cauchy_mixture(self, prior: Prior, opposed: bool) -> Floats | None:
         if not (isinstance(prior, Cauchy) and prior.is_symmetric_about_zero()):

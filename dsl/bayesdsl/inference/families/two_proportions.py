@@ -1,7 +1,7 @@
 """The likelihood of a log odds ratio (Kass and Vaidyanathan 1992; Gronau, Raj and Wagenmakers 2021).
 
-The groups' logits are beta + log_or/2 and beta - log_or/2, and the grand logit beta ~ normal(0, 1) is integrated out.
-That integrand is log-concave with curvature at least 1, so a trapezoid rule between its two feet is enough.
+The groups' logits are beta + log_or/2 and beta - log_or/2, and the grand logit beta, whose prior is normal, is
+integrated out. That integrand is log-concave, so a trapezoid rule between its two feet is enough.
 """
 
 from dataclasses import dataclass
@@ -13,26 +13,29 @@ from bayesdsl.inference.engine import Estimate
 from bayesdsl.inference.families.estimate import normal_p_value
 from bayesdsl.inference.likelihood import Likelihood
 from bayesdsl.inference.priors import Beta, Normal, Prior
-from bayesdsl.numerics.arrays import Floats, Ints, blocks, floats, stretch, typed
+from bayesdsl.numerics.arrays import CACHE_POINTS, Floats, Ints, Selection, blocks, floats, stretch, typed
 from bayesdsl.numerics.quadrature import Peak, integrate
 from bayesdsl.numerics.special import binomial_kernel, gauss_hermite, log_sum_exp
 
 _DROP = 30.0  # in log height, from the mode to each foot
-_WIDEST = 8.0  # the prior alone falls that far within this distance
+_WIDEST = 8.0  # in standard deviations: the prior alone falls that far within this distance
+_NODES = np.unique(np.ceil(20 * 1.25 ** np.arange(24))).astype(int)  # rows are grouped by how many they need
+WIDEST_BASELINE = 40.0  # of the grand logit's prior, past which exp() overflows at the feet
 
 
-def _grand_mode(successes: Floats, failures: Floats, offsets: Floats) -> Floats:
-    """Newton's method inside a shrinking bracket. The arguments are shaped (group, point)."""
+def _grand_mode(successes: Floats, failures: Floats, offsets: Floats, variance: float) -> Floats:
+    """Newton's method inside a shrinking bracket. The arrays are shaped (group, point)."""
     preferred = np.log((successes + 1e-30) / (failures + 1e-30)) - offsets
-    low = np.maximum(np.minimum(preferred.min(axis=0), 0), -failures.sum(axis=0)) - 1
-    high = np.minimum(np.maximum(preferred.max(axis=0), 0), successes.sum(axis=0)) + 1
+    low = np.maximum(np.minimum(preferred.min(axis=0), 0), -variance * failures.sum(axis=0)) - 1
+    high = np.minimum(np.maximum(preferred.max(axis=0), 0), variance * successes.sum(axis=0)) + 1
     weights = successes * failures / np.maximum(successes + failures, 1)
-    mode: Floats = np.clip((weights * preferred).sum(axis=0) / (1 + weights.sum(axis=0)), low, high)
+    mode: Floats = np.clip((weights * preferred).sum(axis=0) / (1 / variance + weights.sum(axis=0)), low, high)
     live = np.arange(len(mode))
     for _ in range(200):
         here, won, lost = mode[live], successes[:, live], failures[:, live]
         p, q = special.expit(here + offsets[:, live]), special.expit(-here - offsets[:, live])
-        slope, curvature = (won * q - lost * p).sum(axis=0) - here, 1 + ((won + lost) * p * q).sum(axis=0)
+        slope = (won * q - lost * p).sum(axis=0) - here / variance
+        curvature = 1 / variance + ((won + lost) * p * q).sum(axis=0)
         low, high = np.where(slope > 0, here, low), np.where(slope > 0, high, here)
         step = here + slope / curvature
         unsettled = slope**2 > 1e-4 * curvature
@@ -43,32 +46,40 @@ def _grand_mode(successes: Floats, failures: Floats, offsets: Floats) -> Floats:
     return mode
 
 
-def _log_average(successes: Floats, failures: Floats, offsets: Floats) -> Floats:
-    mode = _grand_mode(successes, failures, offsets)
+def _log_average(successes: Floats, failures: Floats, offsets: Floats, sd: float) -> Floats:
+    """Over a grand logit that is normal(0, sd), without that density's constant."""
+    mode = _grand_mode(successes, failures, offsets, variance := sd * sd)
     logits, trials = mode + offsets, successes + failures
     # Each group is described by its rarer outcome at the mode, so that the changes below do not cancel.
     sign, share = np.where(logits > 0, -1.0, 1.0), special.expit(-np.abs(logits))
     rare = np.where(logits > 0, failures, successes)
 
-    def change(d: Floats) -> Floats:
-        groups: Floats = (rare * (sign * d) - trials * np.log1p(share * np.expm1(sign * d))).sum(axis=0)
-        return groups - d * (mode + d / 2)
+    def change(d: Floats, rows: Selection = slice(None)) -> Floats:
+        moves = sign[:, rows] * d[..., None, :]
+        groups = rare[:, rows] * moves - trials[:, rows] * np.log1p(share[:, rows] * np.expm1(moves))
+        return typed(groups.sum(axis=-2) - d * (mode[rows] + d / 2) / variance)
 
     def foot(direction: int) -> Floats:
-        d: Floats = direction * _WIDEST * width
+        d: Floats = direction * np.minimum(_WIDEST * width, 5)
         for _ in range(3):
             grown = share * np.exp(sign * d)
-            slope = (sign * (rare - trials * grown / (1 - share + grown))).sum(axis=0) - mode - d
-            d = direction * np.clip(direction * (d - (change(d) + _DROP) / slope), width, _WIDEST)
+            slope = (sign * (rare - trials * grown / (1 - share + grown))).sum(axis=0) - (mode + d) / variance
+            d = direction * np.clip(direction * (d - (change(d) + _DROP) / slope), np.minimum(width, 1), _WIDEST * sd)
         return d
 
-    width = 1 / np.sqrt(1 + (trials * share * (1 - share)).sum(axis=0))
+    width = 1 / np.sqrt(1 / variance + (trials * share * (1 - share)).sum(axis=0))
     left, right = foot(-1), foot(1)
-    nodes = 20 if np.minimum(successes, failures).min() >= 30 else 48  # well-filled cells make it nearly Gaussian
-    step = (right - left) / nodes
-    total = sum((np.exp(change(left + step * (node + 0.5))) for node in range(nodes)), np.zeros(len(mode)))
-    at_mode: Floats = binomial_kernel(successes, failures, logits).sum(axis=0) - mode**2 / 2
-    return at_mode + np.log(np.clip(total, 1e-3, 1e3) * step)
+    # A step this fine resolves both a normal bump of this width and the double-exponential wall of a zero count.
+    needed = (right - left) * np.sqrt(9 + 1.3 / width**2)
+    rungs, total = np.minimum(_NODES.searchsorted(needed), len(_NODES) - 1), np.empty(len(mode))
+    for rung in np.unique(rungs).tolist():
+        chosen, nodes = np.flatnonzero(rungs == rung), int(_NODES[rung])
+        for part in blocks(len(chosen), max(1, CACHE_POINTS // nodes)):
+            rows = chosen[part]
+            step = (right - left)[rows] / nodes
+            heights = np.exp(np.minimum(change(left[rows] + step * (np.arange(nodes)[:, None] + 0.5), rows), 5))
+            total[rows] = np.maximum(heights.sum(axis=0), 1e-3) * step
+    return typed(binomial_kernel(successes, failures, logits).sum(axis=0) - mode**2 / (2 * variance) + np.log(total))
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,11 +89,14 @@ class TwoProportions(Likelihood):
     n1: Floats
     k2: Floats
     n2: Floats
+    baseline: Normal  # of the grand logit, and the same for every row
 
     def log_likelihood(self, u: Floats) -> Floats:
         u, k1, n1, k2, n2 = np.broadcast_arrays(u, self.k1, self.n1, self.k2, self.n2)
-        pairs = ((k1, k2), (n1 - k1, n2 - k2), (u / 2, -u / 2))
-        return _log_average(*(np.stack(pair).reshape(2, -1) for pair in pairs)).reshape(u.shape)
+        mean, sd = float(self.baseline.mean[0]), float(self.baseline.sd[0])
+        pairs = ((k1, k2), (n1 - k1, n2 - k2), (mean + u / 2, mean - u / 2))
+        successes, failures, offsets = (np.stack(pair).reshape(2, -1) for pair in pairs)
+        return _log_average(successes, failures, offsets, sd).reshape(u.shape)
 
     def peaks(self) -> list[Peak]:
         a, b, c, d = self.k1 + 0.5, self.n1 - self.k1 + 0.5, self.k2 + 0.5, self.n2 - self.k2 + 0.5
@@ -97,14 +111,15 @@ class TwoProportions(Likelihood):
             np.log((successes + 0.5) / (failures + 0.5)),
             1 / (1 / (successes + 0.5) + 1 / (failures + 0.5)),
         )
-        tight = prior.sd**-2
-        diagonal, coupling = precision + 0.25 + tight, 0.25 - tight
-        pull = precision * own + np.array([[1], [-1]]) * tight * prior.mean
+        tight, loose = prior.sd**-2, self.baseline.sd**-2 / 4
+        diagonal, coupling = precision + loose + tight, loose - tight
+        pull = precision * own + np.array([[1], [-1]]) * tight * prior.mean + 2 * loose * self.baseline.mean
         centre = (diagonal[::-1] * pull - coupling * pull[::-1]) / (diagonal.prod(axis=0) - coupling**2)
         logits = centre + points[:, None, None] / np.sqrt(diagonal)
         kernels = binomial_kernel(successes, failures, logits) + np.log(weights)[:, None, None]
         first, second = logits[:, None, 0], logits[None, :, 1]
-        logs = kernels[:, None, 0] + kernels[None, :, 1] - (first + second) ** 2 / 8 + prior.log_density(first - second)
+        priors = prior.log_density(first - second) - loose / 2 * (first + second - 2 * self.baseline.mean) ** 2
+        logs = kernels[:, None, 0] + kernels[None, :, 1] + priors
         return typed(log_sum_exp(logs.reshape(nodes**2, -1), axis=0) - np.log(diagonal).sum(axis=0) / 2)
 
     def shortcut(self, prior: Prior) -> Floats | None:

@@ -10,9 +10,11 @@ from functools import cached_property
 
 import numpy as np
 
-from bayesdsl.errors import BayesError
+from bayesdsl.errors import BayesError, listing
 from bayesdsl.inference.linear.terms import Factor, Term
+from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats, Ints, blocks, triangular_factor, typed
+from bayesdsl.numerics.moments import standard_deviation
 
 MOST_COLUMNS = 1500
 _MOST_SUBJECT_COLUMNS = 64
@@ -56,7 +58,7 @@ class Design:
     """The dense columns are the intercept, then each dense term's, then the standardised response."""
 
     def __init__(self, response: Floats, terms: Sequence[Term]) -> None:
-        self.rows, self.mean, self.sd = len(response), float(response.mean()), float(response.std())
+        self.rows, self.mean, self.sd = len(response), float(response.mean()), standard_deviation(response)
         self._y = (response - self.mean) / self.sd
         subject, local = _choose_subject(terms)
         self.dense = [term for term in terms if term not in local]
@@ -79,11 +81,20 @@ class Design:
     def columns(self, terms: Sequence[Term]) -> Ints:
         return np.concatenate([np.zeros(0, np.int64), *(self.span[term] for term in terms)])
 
-    def _dense_block(self, rows: Ints) -> Floats:
+    def dense_rows(self, rows: Ints) -> Floats:
+        """Those rows of the dense columns."""
         parts = [
             t.columns(rows, t.group_codes, t.width // t.slopes) if t.groups else t.columns(rows) for t in self.dense
         ]
-        block = np.hstack([np.ones((len(rows), 1)), *parts, self._y[rows, None]])
+        return np.hstack([np.ones((len(rows), 1)), *parts, self._y[rows, None]])
+
+    def residuals(self, columns: Ints, coefficients: Floats) -> Floats:
+        """Of the standardised response."""
+        parts = (np.arange(part.start, part.stop) for part in blocks(self.rows, _CELLS_A_BLOCK // self.width))
+        return typed(self._y - np.concatenate([self.dense_rows(rows)[:, columns] @ coefficients for rows in parts]))
+
+    def _dense_block(self, rows: Ints) -> Floats:
+        block = self.dense_rows(rows)
         self.gram += block.T @ block
         if len(self.covariate_columns):
             self._factor = triangular_factor(np.vstack([self._factor, block[:, [0, *self.covariate_columns, -1]]]))
@@ -134,6 +145,12 @@ class Design:
         levels, axes = np.linalg.eigh(self.gram - stacked.T @ stacked)
         return typed((axes * np.maximum(levels, 0)) @ axes.T)
 
+    def rank(self, terms: Sequence[Term]) -> int:
+        """Of these fixed terms' columns, beside the intercept."""
+        columns = self.columns(terms)
+        levels = np.linalg.eigvalsh(self.centred[np.ix_(columns, columns)])
+        return int((levels > 1e-13 * self.rows * len(columns)).sum())
+
     def least_squares(self, terms: Sequence[Term]) -> tuple[float, int]:
         """The share of the response's variance that the terms leave, and its degrees of freedom."""
         columns = [0, *self.columns([term for term in terms if term in self.span])]
@@ -142,3 +159,49 @@ class Design:
         explained = ((self.within[-1, columns] @ axes[:, kept]) ** 2 / levels[kept]).sum()
         rank = int(kept.sum()) + (self.subjects.rank if self.subjects else 0)
         return float(self.within[-1, -1] - explained) / self.rows, self.rows - rank
+
+
+def too_exact() -> BayesError:
+    """The refusal of a model that leaves too little residual to work with."""
+    return BayesError(
+        tr("The model fits so nearly perfectly that its Bayes factor cannot be computed reliably."),
+        tr("Check that the response is not calculated from the predictors."),
+    )
+
+
+def _check_covariates(design: Design) -> None:
+    owners = [term.label for term in design.dense if term.kind == "covariate" for _ in range(term.width)]
+    if not owners:
+        return
+    if design.rows < len(owners) + 2:
+        raise BayesError(
+            tr(
+                "{slopes:,} slopes need at least {needed:,} complete rows, but there are {rows:,}.",
+                slopes=len(owners),
+                needed=len(owners) + 2,
+                rows=design.rows,
+            )
+        )
+    factor = design.covariate_factor
+    for column in np.flatnonzero(np.abs(np.diag(factor))[:-1] < 1e-7 * np.sqrt(design.rows))[:1]:
+        weights = np.linalg.solve(factor[:column, :column], factor[:column, column])
+        others = dict.fromkeys(owners[i] for i in np.flatnonzero(np.abs(weights) > 1e-6) if owners[i] != owners[column])
+        raise BayesError(
+            tr(
+                "{term} is collinear with {others}, so their slopes cannot be told apart.",
+                term=owners[column],
+                others=listing(others) or tr("the intercept"),
+            ),
+            tr("Leave one of them out."),
+        )
+
+
+def checked_design(response: Floats, terms: Sequence[Term]) -> Design:
+    """The design, unless its slopes are collinear or it fits perfectly."""
+    design = Design(response, terms)
+    _check_covariates(design)
+    unexplained, df = design.least_squares(terms)
+    if df > 0 and unexplained < 1e-11:
+        message = tr("The model fits the response perfectly, so the Bayes factor is not finite.")
+        raise BayesError(message, too_exact().hint)
+    return design

@@ -1,41 +1,54 @@
 """The posterior of a linear model's fixed effects, in the data's units: a mixture over g of Student-t distributions."""
 
 import itertools
+import math
+from collections.abc import Sequence
 from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from bayesdsl.inference.linear.general import Model
-from bayesdsl.inference.linear.terms import Covariate, Factor
+from bayesdsl.inference.linear.general import Integrand
+from bayesdsl.inference.linear.terms import Covariate, Factor, Term
 from bayesdsl.inference.posterior import SUMMARY_QUANTILES, Summary
 from bayesdsl.numerics import importance
-from bayesdsl.numerics.arrays import Floats, blocks
+from bayesdsl.numerics.arrays import Floats, blocks, typed
 from bayesdsl.numerics.special import log_student, normalised
 
 _POINTS = 128  # in a replicate: about three digits of an interval's width
 
 
 class Effects(NamedTuple):
+    """The posterior of each named effect, and the shorter list in which two levels give one difference."""
+
     names: list[str]
     summary: Summary
+    shown_names: list[str]
+    shown: Summary
 
 
-def _combinations(model: Model) -> tuple[list[str], Floats]:
-    """The intercept, each level's or cell's departure from it, and each slope for one unit of its covariate."""
-    names = ["intercept"]
-    rows: list[Floats] = [np.eye(1, len(model.columns) - 1)]
-    for term in model.dense:
-        if term.kind != "random":
-            weights = [np.full((1, 1), 1 / v.sd) if isinstance(v, Covariate) else v.contrasts for v in term.variables]
-            parts = [
-                [f"{v.name}[{level}]" for level in v.levels] if isinstance(v, Factor) else [v.name]
-                for v in term.variables
-            ]
-            names += map(":".join, itertools.product(*parts))
-            rows.append(model.placed(term, reduce(np.kron, weights)))
-    return names, np.vstack(rows)
+def effect_weights(term: Term) -> tuple[Floats, float]:
+    """Each level's or cell's effect as a combination of the term's coefficients, and the covariates' unit."""
+    weights = reduce(np.kron, (np.ones((1, 1)) if isinstance(c, Covariate) else c.contrasts for c in term.codings))
+    return weights, math.prod(coding.sd for coding in term.codings if isinstance(coding, Covariate))
+
+
+def named_effects(terms: Sequence[Term], table: Floats) -> Effects:
+    """From summaries shaped (statistic, effect), with the intercept first. A difference is twice its first effect."""
+    names, shown_names, multiples = ["intercept"], ["intercept"], [1]
+    for term in terms:
+        names += map(":".join, itertools.product(*(coding.effect_names for coding in term.codings)))
+        options = [
+            [(f"{c.name}[{' - '.join(c.levels)}]", 2), ("", 0)]
+            if isinstance(c, Factor) and c.width == 1
+            else [(name, 1) for name in c.effect_names]
+            for c in term.codings
+        ]
+        for parts in itertools.product(*options):
+            multiples.append(math.prod(multiple for _, multiple in parts))
+            shown_names += [":".join(name for name, _ in parts)] if multiples[-1] else []
+    return Effects(names, Summary(*table), shown_names, Summary(*(table * multiples)[:, np.flatnonzero(multiples)]))
 
 
 def _mixture_quantiles(weights: Floats, centres: Floats, widths: Floats, df: Floats) -> Floats:
@@ -53,8 +66,15 @@ def _mixture_quantiles(weights: Floats, centres: Floats, widths: Floats, df: Flo
     return x
 
 
-def estimate_effects(model: Model, seed: int) -> Effects:
-    names, combinations = _combinations(model)
+def estimate_effects(model: Integrand, seed: int) -> Effects:
+    """The intercept, each level's or cell's departure from it, and each slope for one unit of its covariate."""
+    fixed = [term for term in model.dense if term.kind != "random"]
+    rows, units = [typed(np.eye(1, len(model.columns) - 1))], [1.0]
+    for term in fixed:
+        own, unit = effect_weights(term)
+        rows.append(model.placed(term, own))
+        units += [unit] * len(own)
+    combinations = np.vstack(rows)
     if model.keys:
         count = _POINTS * (4 if model.design.subjects or len(model.parts) > 1 else 1)
         drawn = [importance.sample(*part, 0, count, seed) for part in model.parts]
@@ -62,14 +82,14 @@ def estimate_effects(model: Model, seed: int) -> Effects:
         weights = normalised(np.concatenate([each.log_weights.ravel() for each in drawn]))
     else:
         points, weights = np.zeros((1, 0)), np.ones(1)
-    centres, widths = np.empty((2, len(points), len(names)))
+    centres, widths = np.empty((2, len(points), len(units)))
     for part, factors, _ in model.factorised(points):
         centres[part], roots = model.moments(factors, combinations)
         widths[part] = np.linalg.norm(roots, axis=1)
     df = np.full(1, model.design.rows - 1.0)
-    parts = blocks(len(names), 16)
+    parts = blocks(len(units), 16)
     quantiles = np.hstack([_mixture_quantiles(weights, centres[:, part], widths[:, part], df) for part in parts])
-    table = np.vstack([quantiles, weights @ centres]) * model.design.sd
+    table = np.vstack([quantiles, weights @ centres]) * (model.design.sd / np.array(units))
     table[np.abs(table) < 1e-9 * (table[2] - table[1])] = 0  # rounding, where the data make an effect exactly nil
     table[:, 0] += model.design.mean
-    return Effects(names, Summary(*table))
+    return named_effects(fixed, table)

@@ -1,16 +1,14 @@
 """Bayes factors for a set of linear models on the same rows. Each model takes the most exact route open to it."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from bayesdsl.errors import BayesError, listing
+from bayesdsl.errors import BayesError
 from bayesdsl.inference.engine import Estimate
 from bayesdsl.inference.linear import regression
 from bayesdsl.inference.linear.design import Design
-from bayesdsl.inference.linear.general import Model, too_exact
+from bayesdsl.inference.linear.general import Integrand
+from bayesdsl.inference.linear.priors import TermPriors
 from bayesdsl.inference.linear.strata import Strata
-from bayesdsl.inference.linear.terms import Scales, Term
 from bayesdsl.numerics import importance
 from bayesdsl.numerics.arrays import Floats, Mask
 from bayesdsl.progress import report_progress
@@ -22,37 +20,6 @@ _WORST_ERROR = 0.02
 _BORROWED_POINTS = 512
 
 
-def check_covariates(design: Design) -> None:
-    terms = [term for term in design.dense if term.kind == "covariate"]
-    owners = [term.label for term in terms for _ in range(term.width)]
-    if not owners:
-        return
-    if design.rows < len(owners) + 2:
-        raise BayesError(
-            f"{len(owners):,} slopes need at least {len(owners) + 2:,} complete rows, but there are {design.rows:,}."
-        )
-    factor = design.covariate_factor
-    for column in np.flatnonzero(np.abs(np.diag(factor))[:-1] < 1e-7 * np.sqrt(design.rows))[:1]:
-        weights = np.linalg.solve(factor[:column, :column], factor[:column, column])
-        culprits = dict.fromkeys(
-            owners[i] for i in np.flatnonzero(np.abs(weights) > 1e-6) if owners[i] != owners[column]
-        )
-        raise BayesError(
-            f"{owners[column]} is collinear with {listing(culprits) or 'the intercept'}, "
-            "so their slopes cannot be told apart.",
-            "Leave one of them out.",
-        )
-
-
-def checked_design(response: Floats, terms: Sequence[Term]) -> Design:
-    design = Design(response, terms)
-    check_covariates(design)
-    unexplained, df = design.least_squares(terms)
-    if df > 0 and unexplained < 1e-11:
-        raise BayesError("The model fits the response perfectly, so the Bayes factor is not finite.", too_exact().hint)
-    return design
-
-
 def require_reliable(errors: Floats) -> None:
     if not (errors <= _WORST_ERROR).all():
         raise BayesError(
@@ -61,14 +28,14 @@ def require_reliable(errors: Floats) -> None:
         )
 
 
-def _sampled(design: Design, included: Mask, scales: Scales, seed: int) -> tuple[Floats, Floats]:
+def _sampled(design: Design, included: Mask, priors: TermPriors, seed: int) -> tuple[Floats, Floats]:
     """Models first try the largest one's proposal, which is nearly free, and fit their own only if that is slow."""
     values, errors = np.empty(len(included)), np.empty(len(included))
-    largest: Model | None = None
+    largest: Integrand | None = None
     for done, row in enumerate(np.argsort(-included.sum(axis=1), kind="stable")):
         report_progress(f"Model {done + 1:,} of {len(included):,}")
-        model = Model(
-            design, [term for term, present in zip(design.dense, included[row], strict=True) if present], scales
+        model = Integrand(
+            design, [term for term, present in zip(design.dense, included[row], strict=True) if present], priors
         )
         errors[row] = np.inf
         if largest and len(largest.parts) == 1 and design.subjects is None and set(model.keys) <= set(largest.keys):
@@ -82,7 +49,7 @@ def _sampled(design: Design, included: Mask, scales: Scales, seed: int) -> tuple
     return values, errors
 
 
-def log_bayes_factors(design: Design, included: Mask, scales: Scales, seed: int) -> Estimate:
+def log_bayes_factors(design: Design, included: Mask, priors: TermPriors, seed: int) -> Estimate:
     """Against the intercept alone. `included` is shaped (model, dense term); every model has the subjects' terms."""
     values, errors = np.zeros(len(included)), np.zeros(len(included))
     pending = np.asarray(included.any(axis=1) | (design.subjects is not None))
@@ -91,7 +58,7 @@ def log_bayes_factors(design: Design, included: Mask, scales: Scales, seed: int)
         widths = [term.width for term in design.dense if term.kind == "covariate"]
         columns = np.repeat(included[rows][:, is_covariate], widths, axis=1)
         values[rows], errors[rows], pending[rows] = (
-            regression.log_bayes_factors(design, columns, scales.covariate),
+            regression.log_bayes_factors(design, columns, priors.covariate_scale),
             1e-9,
             False,
         )
@@ -104,8 +71,8 @@ def log_bayes_factors(design: Design, included: Mask, scales: Scales, seed: int)
     if pending.any():
         strata, rows = Strata(design), np.flatnonzero(pending)
         if (rows := rows[strata.covers(included[rows])]).size:
-            (values[rows], errors[rows]), pending[rows] = strata.log_bayes_factors(included[rows], scales), False
+            (values[rows], errors[rows]), pending[rows] = strata.log_bayes_factors(included[rows], priors), False
     if pending.any():
-        values[pending], errors[pending] = _sampled(design, included[pending], scales, seed)
+        values[pending], errors[pending] = _sampled(design, included[pending], priors, seed)
     require_reliable(np.where(np.isfinite(values), errors, np.inf))
     return Estimate(values, errors, SAMPLED if pending.any() else "quadrature")

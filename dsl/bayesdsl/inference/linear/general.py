@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from bayesdsl.errors import BayesError
 from bayesdsl.inference.linear import arms
-from bayesdsl.inference.linear.design import Design
-from bayesdsl.inference.linear.terms import Scales, Term, log_g_prior
+from bayesdsl.inference.linear.design import Design, too_exact
+from bayesdsl.inference.linear.priors import TermPriors
+from bayesdsl.inference.linear.terms import Term
 from bayesdsl.numerics import importance
 from bayesdsl.numerics.arrays import Floats, blocks, triangular_factor
 from bayesdsl.numerics.special import log_sum_exp, normalised
@@ -18,13 +18,6 @@ _MOST_TENSOR_CELLS = 8_000_000
 _CELLS_A_BLOCK = 300_000
 _POINTS_FOR_AN_ARM = 16_384
 _SAFETY_SHARE = 0.004
-
-
-def too_exact() -> BayesError:
-    return BayesError(
-        "The model fits so nearly perfectly that its Bayes factor cannot be computed reliably.",
-        "Check that the response is not calculated from the predictors.",
-    )
 
 
 def _invert(matrices: Floats) -> Floats:
@@ -39,8 +32,10 @@ def _invert(matrices: Floats) -> Floats:
     return log_determinant
 
 
-class Model:
-    def __init__(self, design: Design, dense: Sequence[Term], scales: Scales) -> None:
+class Integrand:
+    """One model's marginal likelihood given log g, times the prior of log g."""
+
+    def __init__(self, design: Design, dense: Sequence[Term], priors: TermPriors) -> None:
         self.design = design
         covariates, others = ([t for t in dense if (t.kind == "covariate") == wanted] for wanted in (True, False))
         self.dense = [*others, *covariates]
@@ -48,7 +43,8 @@ class Model:
         # One g for each of the subjects' terms, then for each other factor term, then one for all the covariates.
         owners = [*subjects, *others, *covariates[:1]]
         self.keys = ["" if term.kind == "covariate" else term.label for term in owners]
-        self.scales = np.array([term.scale(scales) for term in owners])
+        self.priors = [priors.of(term.kind) for term in owners]
+        self.prior_centres = 2 * np.log([prior.scale for prior in self.priors])
         self._safety = np.log([_SAFETY_SHARE * (term.kind != "random") for term in owners])
         widths = [term.width for term in others] + [sum(term.width for term in covariates)] * bool(covariates)
         self._owner = np.repeat(np.arange(len(widths)), widths).astype(np.int64) + len(subjects)
@@ -84,7 +80,7 @@ class Model:
         products = np.array([group.T @ group for group in np.split(flat, np.cumsum(self._counts)[:-1])])
         self._tensor = products.reshape(layouts, q, p, q, p).transpose(1, 3, 0, 2, 4).reshape(-1, p * p)
 
-    def _cross_products(self, g: Floats) -> tuple[Floats, Floats]:
+    def cross_products(self, g: Floats) -> tuple[Floats, Floats]:
         """Those of the dense columns with the subjects' effects integrated out, and the log determinant that costs."""
         subjects, p = self.design.subjects, len(self.columns)
         if subjects is None:
@@ -98,16 +94,19 @@ class Model:
             between = self._projections.reshape(-1, p).T @ weighted.reshape(len(g), -1, p)
         return between + self._within, log_determinant
 
+    def _log_priors(self, u: Floats) -> Floats:
+        return np.array([prior.log_density(own) for prior, own in zip(self.priors, u.T, strict=True)]).T.reshape(
+            u.shape
+        )
+
     def factorised(self, u: Floats) -> Iterator[tuple[slice, Floats, Floats]]:
         """In blocks: the Cholesky factor of the posterior precision with the response last, and the log integrand."""
         rows, p = self.design.rows, len(self.columns)
         held = np.clip(u, -100, np.log(_LARGEST_SIGNAL / rows))
-        rest = (
-            log_g_prior(u, self.scales).sum(axis=1) - (held @ self._widths + np.maximum(u - held, 0) @ self._ranks) / 2
-        )
+        rest = self._log_priors(u).sum(axis=1) - (held @ self._widths + np.maximum(u - held, 0) @ self._ranks) / 2
         inner, g = np.arange(1, p - 1), np.exp(held)
         for part in blocks(len(u), max(1, _CELLS_A_BLOCK // self._cells)):
-            matrices, log_determinant = self._cross_products(g[part])
+            matrices, log_determinant = self.cross_products(g[part])
             matrices[:, inner, inner] += 1 / g[part][:, self._owner]
             try:
                 factors = np.linalg.cholesky(matrices)
@@ -123,11 +122,11 @@ class Model:
 
     def safety(self, u: Floats) -> Floats:
         """A little of the prior. Where cells are empty, either of two terms may explain the same effect."""
-        return log_g_prior(u, self.scales) + self._safety
+        return self._log_priors(u) + self._safety
 
     @cached_property
     def peak(self) -> tuple[Floats, Floats]:
-        mode, curvature = importance.find_mode(self.log_joint, 2 * np.log(self.scales))
+        mode, curvature = importance.find_mode(self.log_joint, self.prior_centres)
         if mode.max() > np.log(_LARGEST_SIGNAL / self.design.rows) - 4:
             raise too_exact()
         return mode, curvature
@@ -135,7 +134,7 @@ class Model:
     @cached_property
     def parts(self) -> list[tuple[importance.LogFunction, importance.Proposal]]:
         """Functions that sum to the integrand, each with its proposal. There is usually one."""
-        pieces = arms.split(self.log_joint, self.peak[0], 2 * np.log(self.scales))
+        pieces = arms.split(self.log_joint, self.peak[0], self.prior_centres)
         peaks = [(part, importance.find_mode(part, start)) for part, start in pieces] or [(self.log_joint, self.peak)]
         return [(part, importance.fit_proposal(part, *peak, self.safety)) for part, peak in peaks]
 

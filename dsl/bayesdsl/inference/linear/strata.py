@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesdsl.inference.linear.design import Design
-from bayesdsl.inference.linear.terms import Scales, Term, log_g_prior
+from bayesdsl.inference.linear.priors import GPrior, TermPriors
+from bayesdsl.inference.linear.terms import Term
 from bayesdsl.numerics.arrays import Floats, Mask, blocks
 from bayesdsl.numerics.special import log_gamma_peak, log_sum_exp
 
@@ -40,17 +41,23 @@ def _tails(df: float) -> tuple[float, float]:
     return depth + math.sqrt(2 * depth), math.log(1 + depth + math.sqrt(2 * depth))
 
 
-def _g_grid(scale: float, df: float, largest: float, spare: float | None = None) -> tuple[Floats, Floats]:
+def _g_grid(
+    prior: GPrior, df: float, largest: float, spare: float | None = None, eigenvalue: float = 1
+) -> tuple[Floats, Floats]:
     """Values of log g and their log weights.
 
     `largest` bounds the sum of the squared standardised effects. If other terms may take up some of the degrees of
     freedom, leaving `spare`, the upper tail is that much longer.
     """
-    fewest = df if spare is None else spare
+    fewest, scale, step = df if spare is None else spare, prior.scale, _step(df)
     low = math.log(scale**2 / (df + 1)) - _tails(df + 1)[1]
     high = math.log((scale**2 + largest) / (fewest + 1)) + _tails(fewest + 1)[0]
-    u = np.arange(low, high + _step(df), _step(df))
-    return u, log_g_prior(u, scale) + math.log(_step(df))
+    if not prior.half_cauchy:
+        u = np.arange(low, high + step, step)
+        return u, prior.log_density(u) + math.log(step)
+    # Once g is too small to change the likelihood, the rest of the prior's long tail joins the lowest point.
+    u = np.arange(math.log(min(scale**2, 1 / (eigenvalue * (df + 1)))) - _DEPTH / 2, high + step, step)
+    return u, prior.log_density(u) + math.log(step) - np.where(u == u[0], math.log(-math.expm1(-step / 2)), 0)
 
 
 def _thinned(grid: Floats, df: float) -> tuple[Floats, Floats]:
@@ -64,11 +71,11 @@ def _thinned(grid: Floats, df: float) -> tuple[Floats, Floats]:
     return middle + half * np.cos(angles), basis * np.where(orders, 2, 1) / count @ np.cos(np.outer(orders, angles))
 
 
-def _table(spectrum: _Spectrum, scale: float, precisions: Floats, floors: Floats) -> Floats:
+def _table(spectrum: _Spectrum, prior: GPrior, precisions: Floats, floors: Floats) -> Floats:
     """A term's log likelihood with its g integrated out, shaped (precision, variance of its stratum)."""
     largest = float(precisions.max() * (spectrum.squares / spectrum.eigenvalues).sum())
     hidden = float(floors.max() * (spectrum.df / spectrum.eigenvalues).sum())  # effects that the noise would mask
-    u, log_weights = _g_grid(scale, float(spectrum.df.sum()), largest + hidden)
+    u, log_weights = _g_grid(prior, float(spectrum.df.sum()), largest + hidden)
     variances = floors[:, None, None] + np.exp(u)[:, None] * spectrum.eigenvalues
     base, squares = log_weights - np.log(variances) @ spectrum.df / 2, (1 / variances) @ spectrum.squares / 2
     parts = blocks(len(precisions), max(1, _CELLS_A_BLOCK // base.size))
@@ -140,22 +147,22 @@ class Strata:
     def _stratum(
         self,
         random: _Spectrum,
-        members: Sequence[tuple[_Spectrum, float]],
+        members: Sequence[tuple[_Spectrum, GPrior]],
         present: Mask,
         log_precisions: Floats,
-        scale: float,
+        prior: GPrior,
     ) -> Floats:
         """A random term's log likelihood, shaped (pattern, precision), for each pattern of fixed terms inside it."""
         precisions = np.exp(log_precisions)
         largest = float(precisions[-1] * random.squares[0] / random.eigenvalues[0])
         spare = max(float(random.df[0]) - sum(float(spectrum.df.sum()) for spectrum, _ in members), 0)
-        u, log_weights = _g_grid(scale, float(random.df[0]), largest, spare)
+        u, log_weights = _g_grid(prior, float(random.df[0]), largest, spare, float(random.eigenvalues[0]))
         variances, tables = 1 + random.eigenvalues * np.exp(u), []
-        for spectrum, member_scale in members:
+        for spectrum, own_prior in members:
             (rows, down), (columns, across) = (_thinned(grid, float(spectrum.df.sum())) for grid in (log_precisions, u))
             tables.append(
                 (
-                    down @ _table(spectrum, member_scale, np.exp(rows), 1 + random.eigenvalues * np.exp(columns)),
+                    down @ _table(spectrum, own_prior, np.exp(rows), 1 + random.eigenvalues * np.exp(columns)),
                     across.T,
                 )
             )
@@ -169,7 +176,7 @@ class Strata:
                 result[row, part] = log_sum_exp(sum((tables[i][0][part] @ tables[i][1] for i in chosen), logs))
         return result
 
-    def log_bayes_factors(self, included: Mask, scales: Scales) -> tuple[Floats, Floats]:
+    def log_bayes_factors(self, included: Mask, priors: TermPriors) -> tuple[Floats, Floats]:
         """Against the intercept alone, with their errors."""
         df, total = self.design.rows - 1, float(self.design.centred[-1, -1])
         spectra = {row: self._spectrum(self.terms[row]) for row in np.flatnonzero(included.any(axis=0))}
@@ -183,14 +190,16 @@ class Strata:
         log_precisions = np.arange(math.log(df / total) - long_tail, highest + _step(df), _step(df))
         precisions = np.exp(log_precisions)
         tables = np.array(
-            [_table(spectra[row], self.terms[row].scale(scales), precisions, np.ones(1))[:, 0] for row in free]
+            [_table(spectra[row], priors.of(self.terms[row].kind), precisions, np.ones(1))[:, 0] for row in free]
         )
         strata = []
         for number, random in enumerate(self.random):
             rows = [row for row in spectra if self.home[row] == number]
             patterns, which = np.unique(included[:, rows], axis=0, return_inverse=True)
-            members = [(spectra[row], self.terms[row].scale(scales)) for row in rows]
-            strata.append((self._stratum(random, members, patterns, log_precisions, scales.random), which.ravel()))
+            members = [(spectra[row], priors.of(self.terms[row].kind)) for row in rows]
+            strata.append(
+                (self._stratum(random, members, patterns, log_precisions, priors.of("random")), which.ravel())
+            )
 
         shape = np.full(1, df / 2)
         base = shape * (log_precisions - math.log(df / total) + 1) + log_gamma_peak(shape) + math.log(_step(df))

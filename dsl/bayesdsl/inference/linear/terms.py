@@ -1,29 +1,23 @@
 """The variables and terms of a linear model, and the columns that they put in its design matrix."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from bayesdsl.numerics.arrays import Floats, Ints, Selection, typed
+from bayesdsl.numerics.moments import standard_deviation
 
-
-class Scales(NamedTuple):
-    fixed: float = 0.5
-    random: float = 1.0
-    covariate: float = math.sqrt(2) / 4
-
-
-def log_g_prior(u: Floats, scale: Floats | float) -> Floats:
-    """The density of log g."""
-    return np.log(scale / math.sqrt(2 * math.pi)) - u / 2 - scale**2 / 2 * np.exp(-np.maximum(u, -300))
+Kind: TypeAlias = Literal["fixed", "random", "covariate"]
 
 
 @dataclass(frozen=True, eq=False)
 class Factor:
+    """A variable of labels, held as positions in `levels`, all of which occur."""
+
     name: str
     codes: Ints
     levels: Sequence[str]
@@ -40,72 +34,186 @@ class Factor:
             np.where(level < column, 1, np.where(level == column, -column, 0)) / np.sqrt(column * (column + 1))
         )
 
+    @property
+    def effect_names(self) -> list[str]:
+        return [f"{self.name}[{level}]" for level in self.levels]
+
     def columns(self, rows: Selection) -> Floats:
+        """Its part of the design matrix."""
         return self.contrasts[self.codes[rows]]
+
+    def row_at(self, levels: Mapping[str, int]) -> Floats:
+        """Its columns at the level given for it, or else averaged over its levels."""
+        return self.contrasts[levels[self.name]] if self.name in levels else np.zeros(self.width)
+
+    def take(self, rows: Selection) -> "Factor":
+        """On those rows, with the levels that occur in them."""
+        codes = self.codes[rows]
+        occurs = np.bincount(codes, minlength=len(self.levels)) > 0
+        return Factor(
+            self.name, (np.cumsum(occurs) - 1)[codes], [self.levels[i] for i in np.flatnonzero(occurs).tolist()]
+        )
+
+    def merged(self, sets: Sequence[Sequence[str]]) -> "Factor":
+        """With each set of levels made one, which takes its first member's name."""
+        leaders = {level: members[0] for members in sets for level in members}
+        places = {level: i for i, level in enumerate(dict.fromkeys(leaders.get(x, x) for x in self.levels))}
+        return Factor(self.name, np.array([places[leaders.get(x, x)] for x in self.levels])[self.codes], list(places))
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """The combinations of several factors that occur, coded by an orthonormal basis of what their margins leave."""
+
+    factors: tuple[Factor, ...]
+    codes: Ints
+    table: Ints  # (cell, factor)
+    contrasts: Floats
+
+    @property
+    def width(self) -> int:
+        return int(self.contrasts.shape[1])
+
+    @property
+    def effect_names(self) -> list[str]:
+        names = [factor.effect_names for factor in self.factors]
+        return [":".join(own[code] for own, code in zip(names, cell, strict=True)) for cell in self.table.tolist()]
+
+    def columns(self, rows: Selection) -> Floats:
+        """Its part of the design matrix."""
+        return self.contrasts[self.codes[rows]]
+
+    def row_at(self, levels: Mapping[str, int]) -> Floats:
+        """Its columns averaged over the cells that have the levels given, or NaN if there are none."""
+        wanted = np.array([levels.get(factor.name, -1) for factor in self.factors])
+        matching = ((self.table == wanted) | (wanted < 0)).all(axis=1)
+        return typed(self.contrasts[matching].mean(axis=0) if matching.any() else np.full(self.width, np.nan))
 
 
 @dataclass(frozen=True, eq=False)
 class Covariate:
-    """Centred and scaled, so that neither its origin nor its unit can matter."""
+    """A numeric variable. It is scaled, and as a rule centred, so that neither its unit nor its origin can matter."""
 
     name: str
-    standardised: Floats
-    sd: float
+    values: Floats
+    centred: bool = True
     width = 1
 
-    @staticmethod
-    def of(name: str, values: Floats) -> "Covariate":
-        return Covariate(name, (values - values.mean()) / values.std(), float(values.std()))
+    @cached_property
+    def sd(self) -> float:
+        return standard_deviation(self.values)
+
+    @cached_property
+    def standardised(self) -> Floats:
+        return (self.values - self.values.mean() if self.centred else self.values) / self.sd
+
+    @property
+    def effect_names(self) -> list[str]:
+        return [self.name]
 
     def columns(self, rows: Selection) -> Floats:
+        """Its part of the design matrix."""
         return self.standardised[rows, None]
+
+    def row_at(self, levels: Mapping[str, int]) -> Floats:
+        """Its column at its mean."""
+        return np.full(1, 0 if self.centred else self.values.mean() / self.sd)
+
+    def take(self, rows: Selection) -> "Covariate":
+        """On those rows."""
+        return Covariate(self.name, self.values[rows])
+
+
+Variable: TypeAlias = Factor | Covariate
 
 
 def combined_codes(first: Ints, *others: Ints) -> Ints:
-    """Numbers the combinations of codes that occur."""
+    """Numbers the combinations of codes that occur, with the last varying fastest."""
     for more in others:
-        first = np.unique(first * (more.max() + 1) + more, return_inverse=True)[1]
+        first = first * (more.max() + 1) + more
+        if first.max() > 4 * len(first):
+            first = np.unique(first, return_inverse=True)[1]
+        else:
+            first = (np.cumsum(np.bincount(first) > 0) - 1)[first]
     return first
 
 
+def distinct(*codes: Ints) -> int:
+    """How many combinations of the codes occur."""
+    return int(combined_codes(*codes).max()) + 1
+
+
+def examples(codes: Ints) -> Ints:
+    """The last row at which each code occurs."""
+    rows = np.empty(codes.max() + 1, np.int64)
+    rows[codes] = np.arange(len(codes))
+    return rows
+
+
+def varies_within(values: Floats | Ints, groups: Ints) -> bool:
+    """Whether any group holds two different values."""
+    return bool((values != values[examples(groups)][groups]).any())
+
+
 def row_products(first: Floats, second: Floats) -> Floats:
+    """Every column of one times every column of the other."""
     return (first[:, :, None] * second[:, None, :]).reshape(len(first), -1)
+
+
+class TermName(NamedTuple):
+    """A term as a formula states it, apart from any data."""
+
+    variables: tuple[str, ...]
+    groups: tuple[str, ...] = ()  # a random term has one set of effects for each combination of these
+    merged: tuple[tuple[str, ...], ...] = ()  # sets of a lone factor's levels that share one effect
+
+    @property
+    def label(self) -> str:
+        product = ":".join(self.variables)
+        return f"({product or 1} | {':'.join(self.groups)})" if self.groups else product
+
+    def is_margin_of(self, other: "TermName") -> bool:
+        """As a and b are of a:b."""
+        return self.groups == other.groups and set(self.variables) < set(other.variables)
 
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    label: str
-    variables: tuple[Factor | Covariate, ...]
-    groups: tuple[Factor, ...] = ()  # a random term has one set of effects for each combination of these
+    """A term on data. Its columns are the products of its codings'."""
+
+    name: TermName
+    codings: tuple[Variable | Cells, ...]
+    groups: tuple[Factor, ...] = ()
 
     @property
-    def kind(self) -> Literal["fixed", "random", "covariate"]:
-        return (
-            "random"
-            if self.groups
-            else "covariate"
-            if any(isinstance(v, Covariate) for v in self.variables)
-            else "fixed"
-        )
+    def label(self) -> str:
+        return self.name.label
 
-    def scale(self, scales: Scales) -> float:
-        return float(getattr(scales, self.kind))
+    @property
+    def kind(self) -> Kind:
+        if self.groups:
+            return "random"
+        return "covariate" if any(isinstance(coding, Covariate) for coding in self.codings) else "fixed"
 
     @property
     def slopes(self) -> int:
-        return math.prod(variable.width for variable in self.variables)
+        return math.prod(coding.width for coding in self.codings)
 
     @cached_property
     def group_codes(self) -> Ints:
         return combined_codes(*(group.codes for group in self.groups))
 
-    @property
+    @cached_property
     def width(self) -> int:
         return self.slopes * (int(self.group_codes.max()) + 1 if self.groups else 1)
 
     def columns(self, rows: Selection, codes: Ints | None = None, count: int = 0) -> Floats:
-        """For a random term, `codes` say which of `count` sets of effects each row takes."""
-        parts = [variable.columns(rows) for variable in self.variables]
+        """Its part of the design matrix. For a random term, `codes` say which of `count` sets each row takes."""
+        parts = [coding.columns(rows) for coding in self.codings]
         if codes is not None:
             parts.insert(0, (codes[rows, None] == np.arange(count)).astype(float))
         return reduce(row_products, parts)
+
+    def row_at(self, levels: Mapping[str, int]) -> Floats:
+        """A fixed term's part of the marginal mean at these levels."""
+        return reduce(np.kron, (coding.row_at(levels) for coding in self.codings))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayesdsl.errors import BayesError, plural
+from bayesdsl.errors import BayesError, listing, plural
 from bayesdsl.inference.domains import require
 from bayesdsl.inference.engine import Estimate, exactly
 from bayesdsl.inference.families import categorical
@@ -40,7 +40,9 @@ def _multinomial_p_value(study: Study) -> Floats:
 
 
 def _multinomial_null(study: Study) -> str:
-    return f"p = {wording.vector(study.stats['p'][0])}" if "p" in study.stats else "equal shares"
+    if "p" not in study.stats:
+        return "equal shares"
+    return f"p = {wording.vector(study.stats['p'][0])}" + (f", for {listing(study.groups)}" if study.groups else "")
 
 
 MULTINOMIAL = JointFamily(
@@ -86,7 +88,7 @@ CONTINGENCY = JointFamily(
     title="contingency test",
     example="test table=[[30, 10], [18, 22]] sampling=joint",
     forms=(("table",),),
-    summary=lambda s: "{} x {} table of {:,.0f}".format(*s["table"].shape[1:], s["table"][0].sum()),
+    summary=lambda s, **options: "{} x {} table of {:,.0f}".format(*s["table"].shape[1:], s["table"][0].sum()),
     sample_size=lambda s: s["table"].sum(axis=(1, 2)),
     check=_check_table,
     prior=_FLAT,

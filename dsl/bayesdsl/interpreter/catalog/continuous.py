@@ -13,6 +13,7 @@ from bayesdsl.inference.engine import Estimate
 from bayesdsl.inference.families.correlation import Correlation
 from bayesdsl.inference.families.estimate import NormalEstimate, StudentEstimate
 from bayesdsl.inference.families.t_test import TStatistic
+from bayesdsl.inference.families.two_samples import TwoSamples
 from bayesdsl.inference.likelihood import Likelihood
 from bayesdsl.inference.priors import Cauchy, Distribution, Normal, StretchedBeta, ZellnerSiow
 from bayesdsl.interpreter.catalog.statistics import shown, total_n
@@ -30,6 +31,7 @@ Z = ParameterFamily(
     summary=lambda s: f"z = {shown(s, 'z')}, n = {shown(s, 'n')}",
     sample_size=total_n,
     parameter="delta",
+    tau_scale=0.15,
     likelihood=lambda s: NormalEstimate(s["z"] / np.sqrt(s["n"]), 1 / np.sqrt(s["n"])),
     prior=Normal(floats(0), floats(1)),
 )
@@ -43,20 +45,24 @@ def _sizes(stats: Stats) -> tuple[Floats, Floats]:
     return n1 + n2 - 2, n1 * n2 / (n1 + n2)
 
 
-def mean_estimate(stats: Stats) -> StudentEstimate:
-    """The mean, or the difference of two, with its pooled standard error."""
-    df, effective_n = _sizes(stats)
+def two_samples(stats: Stats, variance: str = "auto") -> TwoSamples:
+    """From the groups' summaries, less any reference value."""
+    difference = stats["mean1"] - stats["mean2"] - stats.get("mu", 0)
+    return TwoSamples(difference, stats["sd1"], stats["n1"], stats["sd2"], stats["n2"], variance)
+
+
+def mean_estimate(stats: Stats, variance: str = "auto") -> StudentEstimate:
+    """The mean, or the difference of two, with its standard error."""
     if "mean" in stats:
-        return StudentEstimate(stats["mean"], stats["sd"] / np.sqrt(effective_n), df)
-    squares = (stats["n1"] - 1) * stats["sd1"] ** 2 + (stats["n2"] - 1) * stats["sd2"] ** 2
-    return StudentEstimate(stats["mean1"] - stats["mean2"], np.sqrt(squares / df / effective_n), df)
+        return StudentEstimate(stats["mean"], stats["sd"] / np.sqrt(stats["n"]), stats["n"] - 1)
+    return two_samples(stats, variance).raw()
 
 
-def t_statistic(stats: Stats) -> TStatistic:
-    if "t" in stats:
-        return TStatistic(stats["t"], *_sizes(stats))
-    mean = mean_estimate(stats)
-    return TStatistic((mean.estimate - stats.get("mu", 0)) / mean.se, *_sizes(stats))
+def _t_likelihood(stats: Stats, variance: str = "auto") -> Likelihood:
+    if "sd1" in stats:
+        return two_samples(stats, variance).standardised()
+    t = stats["t"] if "t" in stats else (stats["mean"] - stats.get("mu", 0)) / mean_estimate(stats).se
+    return TStatistic(t, *_sizes(stats))
 
 
 def _check_t(stats: Stats) -> None:
@@ -70,9 +76,12 @@ def _sizes_text(stats: Stats) -> str:
     return f"n = {shown(stats, 'n')}" if "n" in stats else f"n = {shown(stats, 'n1')} and {shown(stats, 'n2')}"
 
 
-def _t_summary(stats: Stats) -> str:
-    t = t_statistic(stats)
+def _t_summary(stats: Stats, variance: str = "auto") -> str:
+    t = _t_likelihood(stats, variance)
     against = f", against mu = {wording.setting(stats['mu'])}" if "mu" in stats else ""
+    if not isinstance(t, TStatistic):
+        pairs = (f"{name} = {shown(stats, f'{name}1')} and {shown(stats, f'{name}2')}" for name in ("mean", "sd", "n"))
+        return ", ".join(pairs) + against
     return f"t({wording.number(float(t.df[0]))}) = {wording.number(float(t.t[0]))}, {_sizes_text(stats)}{against}"
 
 
@@ -85,7 +94,8 @@ T = ParameterFamily(
     sample_size=total_n,
     check=_check_t,
     parameter="delta",
-    likelihood=t_statistic,
+    tau_scale=0.15,
+    likelihood=_t_likelihood,
     prior=Cauchy(floats(0), floats(_ROOT_2 / 2)),
     presets=lambda null: {
         name: Cauchy(floats(0), floats(scale)) for name, scale in zip(PRESETS, (_ROOT_2 / 2, 1, _ROOT_2), strict=True)
@@ -111,14 +121,16 @@ ESTIMATE = ParameterFamily(
     summary=estimate_summary,
     sample_size=lambda s: None,
     parameter="theta",
+    tau_scale=None,
     likelihood=_estimate,
 )
 
 T_IN_RAW_UNITS = replace(
     T,
     example="test mean=1.58 sd=1.23 n=10 units=raw prior=normal(0, 2)",
-    summary=lambda s: f"in raw units, {estimate_summary(mean_estimate(s).arrays())}",
+    summary=lambda s, **options: f"in raw units, {estimate_summary(mean_estimate(s, **options).arrays())}",
     parameter="theta",
+    tau_scale=None,
     likelihood=mean_estimate,
     prior=None,
     presets=lambda null: {},
@@ -133,6 +145,7 @@ CORRELATION = ParameterFamily(
     sample_size=total_n,
     check=lambda s: require(s["n"] >= 3, "A correlation needs at least 3 pairs, but n is {}", s["n"], argument="n"),
     parameter="rho",
+    tau_scale=0.075,
     axis=CORRELATIONS,
     likelihood=lambda s: Correlation(s["r"], s["n"]),
     prior=StretchedBeta(floats(1)),

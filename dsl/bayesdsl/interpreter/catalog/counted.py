@@ -58,8 +58,11 @@ POISSON = ParameterFamily(
 )
 
 
-def _two_proportions(stats: Stats) -> TwoProportions:
-    return TwoProportions(stats["k1"], stats["n1"], stats["k2"], stats["n2"])
+BASELINE = Normal(floats(0), floats(10))  # wide enough not to fight a rate of one in a million
+
+
+def _two_proportions(stats: Stats, baseline: Normal = BASELINE) -> TwoProportions:
+    return TwoProportions(stats["k1"], stats["n1"], stats["k2"], stats["n2"], baseline)
 
 
 AB = ParameterFamily(
@@ -67,7 +70,9 @@ AB = ParameterFamily(
     title="A/B test",
     example="test k1=120 n1=1000 k2=90 n2=1000 log_or>0",
     forms=(("k1", "n1", "k2", "n2"),),
-    summary=lambda s: "{} of {} against {} of {}".format(*(shown(s, name) for name in ("k1", "n1", "k2", "n2"))),
+    summary=lambda s, **options: "{} of {} against {} of {}".format(
+        *(shown(s, name) for name in ("k1", "n1", "k2", "n2"))
+    ),
     sample_size=total_n,
     check=_successes_fit,
     parameter="log_or",

@@ -26,10 +26,13 @@ _SCALES = {
     "fixed_scale": "prior scale of fixed effects (0.5)",
     "random_scale": "prior scale of random effects (1)",
     "covariate_scale": "prior scale of slopes (sqrt(2)/4)",
+    "random_prior": "rouder (the default with one row a subject and cell) or half_cauchy",
+    "keep": "terms to hold in every model, as in keep=age + sex",
 }
 _VARIANTS = {
     "units": "raw, to put a t test's prior and hypotheses in the data's own units",
-    "variance": "equal (the default) or unequal, for two groups",
+    "variance": "for two groups: equal, unequal, or auto (the default), which pools unless that misstates the error",
+    "baseline": "the normal prior of an A/B test's grand logit: normal(0, 10)",
 }
 _SEED = {"seed": "for anything random (1)"}
 _COMPUTING = {"odds": "prior odds of H1 to H0 (1)", "method": ", ".join(METHODS), **_SEED}
@@ -47,7 +50,9 @@ STATEMENTS = {
             **_RAW_DATA,
             "draws": "posterior draws of one parameter, with the prior= that they were drawn under",
             "weights": "a column of counts, for ~ g and ~ x + y",
-            "sampling": "what was fixed in a table: rows (the default), columns, joint, poisson or hypergeometric",
+            "sampling": (
+                "what was fixed: rows (as for table=), columns, joint (as for ~ x + y), poisson or hypergeometric"
+            ),
             **_VARIANTS,
             **_SCALES,
             **_COMPUTING,
@@ -57,8 +62,15 @@ STATEMENTS = {
     "meta": Topic(
         "testing.run_test",
         "meta [NAME] DATA [H1] [vs H0]",
-        "Tests one effect common to several studies. Multiplying their Bayes factors does not do that.",
-        {**_SUMMARIES, "family": _RAW_DATA["family"], "units": _VARIANTS["units"], **_COMPUTING},
+        "Tests the mean effect of several studies, and whether they differ. Multiplying Bayes factors does neither.",
+        {
+            **_SUMMARIES,
+            "effects": "averaged (the default), common or random",
+            "tau": "the prior of the standard deviation among the studies' effects",
+            "family": _RAW_DATA["family"],
+            **_VARIANTS,
+            **_COMPUTING,
+        },
         "meta t=[2.1, 1.4, 2.6] n=[30, 42, 25] delta>0",
     ),
     "posterior": Topic(
@@ -124,7 +136,6 @@ STATEMENTS = {
         {
             **{name: _RAW_DATA[name] for name in ("data", "subject")},
             "family": "linear, to allow a response that is only ever 0 or 1",
-            "keep": "terms to hold in every model, as in keep=age + sex",
             "model_prior": "uniform (the default) or beta_binomial, over a formula's submodels",
             **_SCALES,
             "odds": "a prior weight for each listed model",

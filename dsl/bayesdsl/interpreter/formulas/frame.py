@@ -1,23 +1,29 @@
 """Evaluates the variables of a statement's formulas, and keeps the rows in which all of them are present."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bayesdsl.errors import BayesError, listing
 from bayesdsl.inference.domains import LARGEST, require
+from bayesdsl.inference.linear.terms import combined_codes, examples
 from bayesdsl.interpreter.arguments import Arguments
-from bayesdsl.interpreter.expressions import Evaluator
+from bayesdsl.interpreter.expressions import Evaluator, name_clash
 from bayesdsl.interpreter.formulas.terms import BAR, Term, Terms
 from bayesdsl.interpreter.values import as_vector
+from bayesdsl.messages import tr, trn
+from bayesdsl.numerics.moments import is_constant
 from bayesdsl.syntax import nodes
 from bayesdsl.syntax.unparse import unparse
+from bayesdsl.tables.table import Table
 from bayesdsl.tables.vector import Vector
 
 
 @dataclass(frozen=True)
 class Frame:
+    """The complete rows of a statement's variables, by label."""
+
     terms: Terms
     models: list[list[Term]]  # one a formula
     columns: dict[str, Vector]
@@ -26,6 +32,7 @@ class Frame:
     subject: str | None
     weights: str | None
     dropped: int
+    notes: tuple[str, ...] = ()  # on which rows were used, and how
 
     @property
     def size(self) -> int:
@@ -33,15 +40,32 @@ class Frame:
 
     @property
     def has_random_terms(self) -> bool:
-        return any(label[0] == BAR for model in self.models for term in model for label in term)
+        labels = (label for model in self.models for term in model for label in term)
+        return any(label[0] == BAR or label == self.subject for label in labels)
+
+    @property
+    def predictors(self) -> list[str]:
+        return self.terms.ordered(
+            {label for model in self.models for term in model for label in term if label[0] != BAR}
+        )
+
+    @property
+    def response_is_binary(self) -> bool:
+        """Logical, or a column of zeros and ones. A difference that happens to be 0 or 1 is still a measurement."""
+        column = self.columns[self.response or ""]
+        if column.kind != "number":
+            return column.kind == "logical"
+        return self.response_is_plain and bool(((column.values == 0) | (column.values == 1)).all())
 
     def numbers(self, label: str) -> Vector:
+        """The column, which must not be text."""
         column = self.columns[label]
         if column.kind == "text":
             levels = listing((f'"{level}"' for level in column.as_factor().levels), most=4)
-            hint = 'For a yes-or-no outcome, say which label counts, as in success="yes".'
+            hint = tr('For a yes-or-no outcome, say which label counts, as in success="yes".')
             raise BayesError(
-                f"{label} must be numeric here, but it holds {levels}.", hint if label == self.response else None
+                tr("{name} must be numeric here, but it holds {levels}.", name=label, levels=levels),
+                hint if label == self.response else None,
             )
         return column
 
@@ -53,42 +77,78 @@ def _column_node(arguments: Arguments, name: str) -> nodes.Expression | None:
     return nodes.Name(node.span, node.text) if isinstance(node, nodes.String) else node
 
 
+def _identifiers(evaluate: Evaluator, node: nodes.Expression) -> Vector:
+    """Subjects, whose IDs in `group:id` start again in each group."""
+    if not (isinstance(node, nodes.Binary) and node.operator in (":", "/")):
+        return as_vector("subject", evaluate(node))
+    outer, inner = (_identifiers(evaluate, part).as_factor() for part in (node.left, node.right))
+    if len(outer) != len(inner):
+        raise BayesError(tr("The two parts of {name} differ in length.", name=unparse(node)))
+    codes = combined_codes(outer.codes(), inner.codes())
+    pairs = zip(outer.take(examples(codes)).labels(), inner.take(examples(codes)).labels(), strict=True)
+    missing = np.isnan(outer.values + inner.values)
+    return Vector(np.where(missing, np.nan, codes), "text", [f"{first}:{second}" for first, second in pairs])
+
+
+def _variable(evaluate: Evaluator, label: str, node: nodes.Expression, is_subject: bool) -> Vector:
+    try:
+        if evaluate.table is not None and not isinstance(node, nodes.Name):  # in a sum, even one number may be meant
+            for name in (name.text for name in nodes.names_in(node) if name.text in evaluate.table.loaders):
+                if isinstance(own := evaluate.scope.names.get(name), Vector) and len(own) == 1:
+                    raise name_clash(name)
+        column = _identifiers(evaluate, node) if is_subject else as_vector(label, evaluate(node))
+        require(~(np.abs(column.in_range()) > LARGEST), f"{label} holds {{}}, which is too large", column.values)
+    except BayesError as error:
+        raise error.at(node.span) from None
+    return column
+
+
+def _without_rounding(column: Vector) -> Vector:
+    """Numbers that differ only by rounding become equal, so that no test can mistake the rounding for data."""
+    if column.kind != "number" or (column.values[:100] % 1 == 0).all() or not is_constant(column.values):
+        return column
+    return replace(column, values=np.full(len(column), column.values[0]))
+
+
+def _used_columns(table: Table | None, variables: dict[str, nodes.Expression]) -> list[str]:
+    names = (name.text for node in variables.values() for name in nodes.names_in(node))
+    return [name for name in dict.fromkeys(names) if table is not None and name in table.loaders]
+
+
 def build_frame(formulas: Sequence[nodes.Formula], arguments: Arguments) -> Frame:
-    table, response = arguments.table(), formulas[0].response
+    """The frame of one or more formulas with the same response."""
+    table, response, span = arguments.table(), formulas[0].response, formulas[0].span
     for formula in formulas[1:]:
         if response is None or formula.response is None or unparse(formula.response) != unparse(response):
-            raise BayesError("Models can be compared only if they have the same response.", span=formula.span)
+            raise BayesError(tr("Models can be compared only if they have the same response."), span=formula.span)
     roles = {"response": response, **{name: _column_node(arguments, name) for name in ("subject", "weights")}}
+    labels = {role: None if node is None else unparse(node) for role, node in roles.items()}
     special = {unparse(node): node for node in roles.values() if node is not None}
     taken = {name.text for node in special.values() for name in nodes.names_in(node)}
     terms = Terms(None if table is None else [name for name in table.names if name not in taken | {table.row_names}])
     models = [terms.expand(formula.terms) for formula in formulas]
     mentioned = {label.lstrip(BAR) for model in models for term in model for label in term}
     used = {label: node for label, node in terms.variables.items() if label in mentioned}
-    if response is not None and unparse(response) in used:
-        raise BayesError(f"{unparse(response)} is on both sides of the formula.", span=formulas[0].span)
-    if not special and not used:
-        raise BayesError("This formula names no data.", "For example: y ~ 1, or ~ x + y", span=formulas[0].span)
-
-    evaluate, columns = Evaluator(arguments.scope, table), {}
-    for label, node in (special | used).items():
-        try:
-            columns[label] = column = as_vector(label, evaluate(node))
-            require(~(np.abs(column.in_range()) > LARGEST), f"{label} holds {{}}, which is too large", column.values)
-        except BayesError as error:
-            raise error.at(node.span) from None
-    if table is not None and not any(
-        n.text in table.loaders for node in (special | used).values() for n in nodes.names_in(node)
-    ):
-        raise BayesError("The formula uses no column of this table.", span=arguments.span("data"))
+    if labels["response"] in used:
+        raise BayesError(tr("{name} is on both sides of the formula.", name=labels["response"]), span=span)
+    if not (variables := special | used):
+        raise BayesError(tr("This formula names no data."), tr("For example: y ~ 1, or ~ x + y"), span=span)
+    evaluate = Evaluator(arguments.scope, table)
+    columns = {label: _variable(evaluate, label, node, label == labels["subject"]) for label, node in variables.items()}
+    if table is not None and not _used_columns(table, variables):
+        raise BayesError(tr("The formula uses no column of this table."), span=arguments.span("data"))
     if len({len(column) for column in columns.values()}) > 1:
-        sizes = listing(f"{label} has {len(column):,}" for label, column in columns.items())
-        raise BayesError(f"The variables of a formula need one value a row, but {sizes}.", span=formulas[0].span)
+        sizes = listing(tr("{name} has {count:,}", name=label, count=len(column)) for label, column in columns.items())
+        raise BayesError(tr("The variables of a formula need one value a row, but {sizes}.", sizes=sizes), span=span)
     complete = ~np.any([np.isnan(column.values) for column in columns.values()], axis=0)
     if not complete.any():
-        raise BayesError(f"No row has a value for {'all of ' * (len(columns) > 1)}{listing(columns)}.")
-    if not complete.all():
+        raise BayesError(tr("No row has a value for {names}.", names=listing(columns)))
+    notes = []
+    if dropped := int((~complete).sum()):
         columns = {label: column.take(complete) for label, column in columns.items()}
-    labels = [None if node is None else unparse(node) for node in roles.values()]
+        notes.append(trn("Dropped {count} incomplete row.", "Dropped {count} incomplete rows.", dropped))
+    columns = {label: _without_rounding(column) for label, column in columns.items()}
     plain = response is not None and isinstance(nodes.ungrouped(response), nodes.Name | nodes.Field)
-    return Frame(terms, models, columns, labels[0], plain, labels[1], labels[2], int((~complete).sum()))
+    return Frame(
+        terms, models, columns, labels["response"], plain, labels["subject"], labels["weights"], dropped, tuple(notes)
+    )

@@ -1,124 +1,193 @@
-"""From a frame to the terms of linear models: types each variable, and adds those that `subject=` implies."""
+"""From a frame to linear models: types each variable, adds the terms that `subject=` implies, and reads the priors."""
 
 import itertools
 
 import numpy as np
 
-from bayesdsl.errors import BayesError
-from bayesdsl.inference.linear.terms import Covariate, Factor, Scales, Term, combined_codes
+from bayesdsl.errors import BayesError, listing
+from bayesdsl.inference.linear.frame import ModelFrame
+from bayesdsl.inference.linear.model import LinearModel
+from bayesdsl.inference.linear.priors import SCALE, TermPriors
+from bayesdsl.inference.linear.terms import Covariate, Factor, TermName, Variable, distinct
 from bayesdsl.interpreter.arguments import Arguments
 from bayesdsl.interpreter.formulas import terms as algebra
 from bayesdsl.interpreter.formulas.frame import Frame
-from bayesdsl.numerics.arrays import Ints
-from bayesdsl.results.linear.setting import Setting
-from bayesdsl.results.linear.tested import SCALE
+from bayesdsl.interpreter.formulas.subjects import is_condition, within_subjects
+from bayesdsl.messages import tr
+from bayesdsl.results import wording
 
 _MOST_WITHIN_FACTORS = 6
 _FACTOR_PRESETS = {"medium": 0.5, "wide": 0.5**0.5, "ultrawide": 1.0}
 _PRESETS: dict[str, dict[str, float]] = {
-    "fixed": _FACTOR_PRESETS,
-    "random": _FACTOR_PRESETS | {"nuisance": 1.0},
-    "covariate": {name: scale * 0.5**0.5 for name, scale in _FACTOR_PRESETS.items()},
+    "fixed_scale": _FACTOR_PRESETS,
+    "random_scale": _FACTOR_PRESETS | {"nuisance": 1.0},
+    "covariate_scale": {name: scale * 0.5**0.5 for name, scale in _FACTOR_PRESETS.items()},
 }
 
 
-def _distinct(*codes: Ints) -> int:
-    """How many combinations of the codes occur."""
-    return int(combined_codes(*codes).max()) + 1
+def term_name(frame: Frame, labels: algebra.Term) -> TermName:
+    """A variable that groups on its own is random wherever else it appears."""
+    alone = {label for model in frame.models for term in model if len(term) == 1 for label in term}
+    groups = {
+        label for label in labels if label[0] == algebra.BAR or algebra.BAR + label in alone or label == frame.subject
+    }
+    return TermName(
+        tuple(frame.terms.ordered(labels - groups)),
+        tuple(frame.terms.ordered({label.lstrip(algebra.BAR) for label in groups})),
+    )
 
 
-class TermBuilder:
-    def __init__(self, frame: Frame) -> None:
-        self.frame = frame
-        self._factors: dict[str, Factor] = {}
-        self._covariates: dict[str, Covariate] = {}
-        self._terms: dict[algebra.Term, Term] = {}
-        # A variable that groups on its own is random wherever else it appears.
-        alone = {label for model in frame.models for term in model if len(term) == 1 for label in term}
-        self._random = {label[1:] for label in alone if label[0] == algebra.BAR} | {frame.subject}
-
-    def _factor(self, label: str) -> Factor:
-        if label not in self._factors:
-            column = self.frame.columns[label].as_factor()
-            if len(column.levels) == 1:
-                raise BayesError(f"{label} has only one level, {column.levels[0]}, so it can have no effect.")
-            if len(column.levels) == len(column):
-                hint = "A column of names or identifiers cannot explain anything: leave it out."
-                raise BayesError(f"{label} has a different value in every row.", hint)
-            self._factors[label] = Factor(label, column.codes(), column.levels)
-        return self._factors[label]
-
-    def _varies_within(self, codes: Ints) -> bool:
-        assert self.frame.subject is not None
-        subject = self._factor(self.frame.subject)
-        return _distinct(subject.codes, codes) > len(subject.levels)
-
-    def _variable(self, label: str) -> Factor | Covariate:
-        column = self.frame.columns[label]
-        if column.kind != "number" or label in self._factors:
-            return self._factor(label)
-        if label not in self._covariates:
-            low, high = column.values.min(), column.values.max()
-            if high - low <= 1e-14 * abs(high):
-                raise BayesError(f"{label} is constant, so it can have no effect.")
-            # Two numbered conditions within subjects are a factor, as they are in the paired t test.
-            is_pair = self.frame.subject and np.isin(column.values, [low, high]).all()
-            if is_pair and self._varies_within((column.values == high).astype(np.int64)):
-                return self._factor(label)
-            self._covariates[label] = Covariate.of(label, column.values)
-        return self._covariates[label]
-
-    def term(self, labels: algebra.Term) -> Term:
-        key = frozenset(algebra.BAR + label if label in self._random else label for label in labels)
-        if key not in self._terms:
-            variables = self.frame.terms.ordered(label for label in key if label[0] != algebra.BAR)
-            groups = self.frame.terms.ordered(label[1:] for label in key if label[0] == algebra.BAR)
-            name = f"({':'.join(variables) or 1} | {':'.join(groups)})" if groups else ":".join(variables)
-            self._terms[key] = Term(name, tuple(map(self._variable, variables)), tuple(map(self._factor, groups)))
-        return self._terms[key]
-
-    def _subject_terms(self, terms: list[Term]) -> list[Term]:
-        assert self.frame.subject is not None
-        variables = dict.fromkeys(variable for term in terms for variable in term.variables)
-        within = [v for v in variables if isinstance(v, Factor) and self._varies_within(v.codes)]
-        if len(within) > _MOST_WITHIN_FACTORS:
-            raise BayesError(f"subject= can take {_MOST_WITHIN_FACTORS} within-subject factors at most.")
-        one_row_a_cell = (
-            _distinct(self._factor(self.frame.subject).codes, *(f.codes for f in within)) == self.frame.size
+def _factor(frame: Frame, label: str) -> Factor:
+    column = frame.columns[label].as_factor()
+    if len(column.levels) == 1:
+        message = tr(
+            "{name} has only one level, {level}, so it can have no effect.", name=label, level=column.levels[0]
         )
-        sizes = range(len(within) + (not one_row_a_cell))  # the highest slope is then the error term itself
-        slopes = (slope for size in sizes for slope in itertools.combinations(within, size))
-        return [self.term(frozenset([self.frame.subject, *(factor.name for factor in slope)])) for slope in slopes]
-
-    def models(self) -> list[tuple[Term, ...]]:
-        written = [[self.term(term) for term in model] for model in self.frame.models]
-        implied = self._subject_terms([term for model in written for term in model]) if self.frame.subject else []
-        return [
-            tuple(sorted(dict.fromkeys([*model, *implied]), key=lambda term: bool(term.groups))) for model in written
-        ]
+        raise BayesError(message)
+    if len(column.levels) == len(column):
+        hint = tr("A column of names or identifiers cannot explain anything: leave it out.")
+        raise BayesError(tr("{name} has a different value in every row.", name=label), hint)
+    return Factor(label, column.codes(), column.levels)
 
 
-def _scale(arguments: Arguments, kind: str, default: float) -> float:
-    name = f"{kind}_scale"
+def _variable(frame: Frame, label: str, within: list[str]) -> Variable:
+    column = frame.columns[label]
+    if column.kind != "number" or (label in within and is_condition(column)):
+        return _factor(frame, label)
+    if not np.ptp(column.values):
+        raise BayesError(tr("{name} is constant, so it can have no effect.", name=label))
+    return Covariate(label, column.values)
+
+
+def _subject_terms(subject: Factor, within: dict[str, Variable], written: list[TermName]) -> list[TermName]:
+    """An intercept; a slope for the factors within subjects and their interactions; and one for each number's terms."""
+    factors = [variable for variable in within.values() if isinstance(variable, Factor)]
+    if len(factors) > _MOST_WITHIN_FACTORS:
+        raise BayesError(tr("subject= can take {most} within-subject factors at most.", most=_MOST_WITHIN_FACTORS))
+    names = [factor.name for factor in factors]
+    one_row_a_cell = distinct(subject.codes, *(factor.codes for factor in factors)) == len(subject.codes)
+    sizes = range(len(names) + (not one_row_a_cell))  # the highest slope is then the error term itself
+    slopes = [slope for size in sizes for slope in itertools.combinations(names, size)]
+    parts = (tuple(name for name in term.variables if name in within) for term in written if not term.groups)
+    slopes += [part for part in parts if not set(part) <= set(names)]
+    return [TermName(slope, (subject.name,)) for slope in slopes]
+
+
+def _refuse_duplicates(factors: list[Factor]) -> None:
+    for first, second in itertools.combinations(factors, 2):
+        if len(first.levels) == len(second.levels) == distinct(first.codes, second.codes):
+            names = listing([first.name, second.name])
+            message = tr(
+                "{names} divide the rows in the same way, so the data cannot tell their effects apart.", names=names
+            )
+            raise BayesError(message, tr("Leave one of them out."))
+
+
+def model_frame(frame: Frame) -> tuple[ModelFrame, list[tuple[TermName, ...]]]:
+    """The typed variables, and each formula's terms with the random ones last."""
+    assert frame.response is not None
+    written = [[term_name(frame, term) for term in model] for model in frame.models]
+    every, within = [term for model in written for term in model], within_subjects(frame)
+    variables = {name: _variable(frame, name, within) for name in dict.fromkeys(n for t in every for n in t.variables)}
+    groups = dict.fromkeys([*filter(None, [frame.subject]), *(name for term in every for name in term.groups)])
+    groupings, implied = {name: _factor(frame, name) for name in groups}, []
+    if frame.subject:
+        varying = {name: variables[name] for name in within if name in variables}
+        implied = _subject_terms(groupings[frame.subject], varying, every)
+    models = [tuple(sorted(dict.fromkeys([*model, *implied]), key=lambda term: bool(term.groups))) for model in written]
+    terms = tuple(dict.fromkeys(term for model in models for term in model))
+    typed = ModelFrame(frame.response, frame.columns[frame.response].values, variables, groupings, terms)
+    for model in models:
+        _refuse_duplicates([factor for name, factor in typed.factors.items() if TermName((name,)) in model])
+    return typed, models
+
+
+def _scale(arguments: Arguments, name: str, default: float) -> float:
     word = str(getattr(arguments.given[name].value, "text", "")) if name in arguments else ""
-    if word in _PRESETS[kind] and word not in arguments.scope.names:
-        return _PRESETS[kind][arguments.word(name, _PRESETS[kind]) or ""]
+    if word in _PRESETS[name] and word not in arguments.scope.names:
+        return _PRESETS[name][arguments.word(name, _PRESETS[name]) or ""]
     return arguments.number(name, SCALE, default)
 
 
-def linear_setting(frame: Frame, models: list[tuple[Term, ...]], arguments: Arguments) -> Setting:
+def _priors(frame: ModelFrame, arguments: Arguments) -> TermPriors:
+    kinds, priors = {frame.term(term).kind for term in frame.terms}, TermPriors()
+    scales = {f"{kind}_scale": _scale(arguments, f"{kind}_scale", priors.of(kind).scale) for kind in kinds}
+    if "random" in kinds:
+        # Rouder's prior all but rules out an SD under half the residual's. Among a subject's single scores that is
+        # harmless, but among trials or pupils, whose own noise is large, it would swamp every effect.
+        usual = "half_cauchy" if frame.subjects is None else "rouder"
+        priors = priors._replace(random_prior=arguments.word("random_prior", ("rouder", "half_cauchy")) or usual)
+    return priors._replace(**scales)  # type: ignore[arg-type]
+
+
+def linear_models(frame: Frame, arguments: Arguments) -> list[LinearModel]:
+    """One for each formula."""
     if frame.response is None:
-        raise BayesError("A linear model needs a response to the left of ~.")
-    if frame.columns[frame.response].kind == "text":
-        hint = f"For categories, test a table of counts: test ~ {frame.response} + GROUP"
-        raise BayesError(f"A linear model needs a numeric response, but {frame.response} is text.", hint)
-    y = frame.columns[frame.response].values
-    if np.ptp(y) <= 1e-14 * np.abs(y).max():
-        raise BayesError(f"{frame.response} is constant, so there is nothing to explain.")
-    if frame.response_is_plain and np.isin(y, [0, 1]).all() and "family" not in arguments:
-        hint = "Test a table of counts, as in ~ g + factor(y), or write a model block. To insist, add family=linear."
-        raise BayesError(f"{frame.response} is only ever 0 or 1, and a linear model assumes normal errors.", hint)
-    terms = list(dict.fromkeys(term for model in models for term in model))
-    kinds, defaults = {term.kind for term in terms}, Scales()._asdict()
-    scales = Scales(*(_scale(arguments, k, x) if k in kinds else x for k, x in defaults.items()))
-    return Setting(frame.response, y, terms, scales, arguments.seed(), frame.dropped)
+        raise BayesError(tr("A linear model needs a response to the left of ~."))
+    name, column = frame.response, frame.columns[frame.response]
+    if column.kind == "text":
+        hint = tr("For categories, test a table of counts: test ~ {name} + GROUP", name=name)
+        raise BayesError(tr("A linear model needs a numeric response, but {name} is text.", name=name), hint)
+    if not np.ptp(column.values):
+        raise BayesError(tr("{name} is constant, so there is nothing to explain.", name=name))
+    if frame.response_is_binary and "family" not in arguments:
+        hint = tr(
+            "Test a table of counts, as in ~ g + factor(y), or write a model block. To insist, add family=linear."
+        )
+        raise BayesError(tr("{name} is only ever 0 or 1, and a linear model assumes normal errors.", name=name), hint)
+    typed, models = model_frame(frame)
+    priors, seed = _priors(typed, arguments), arguments.seed()
+    return [LinearModel(typed, terms, priors, seed) for terms in models]
+
+
+def variable_notes(frame: ModelFrame) -> list[str]:
+    """How each variable was typed, and any level that may be a slip."""
+
+    def sized(factors: list[Factor]) -> str:
+        return listing((tr("{name} ({count:,} levels)", name=f.name, count=len(f.levels)) for f in factors), most=30)
+
+    factors, sentences = list(frame.factors.values()), []
+    if factors:
+        sentences.append(tr("Factors: {names}.", names=sized(factors)))
+    if covariates := [name for name in frame.variables if name not in frame.factors]:
+        sentences.append(tr("Covariates: {names}.", names=listing(covariates, most=30)))
+    if frame.groupings:
+        sentences.append(tr("Random: {names}.", names=sized(list(frame.groupings.values()))))
+    notes = [" ".join(sentences)]
+    if lone := [
+        f'{f.name} "{f.levels[code]}"' for f in factors for code in np.flatnonzero(np.bincount(f.codes) == 1).tolist()
+    ]:
+        notes.append(tr("Only one row has {levels}: check for a slip in typing.", levels=listing(lone, "or")))
+    return notes
+
+
+def prior_settings(model: LinearModel) -> str:
+    """The arguments that would give the priors in use."""
+    kinds = {model.frame.term(term).kind for term in model.frame.terms}
+    settings = [
+        f"{k}_scale = {wording.number(model.priors.of(k).scale)}"
+        for k in ("fixed", "random", "covariate")
+        if k in kinds
+    ]
+    return ", ".join([*settings, f"random_prior = {model.priors.random_prior}"] if "random" in kinds else settings)
+
+
+def prior_notes(model: LinearModel) -> list[str]:
+    """The priors, and what they mean in the response's units."""
+    notes, sd = [tr("Priors: {settings}.", settings=prior_settings(model))], model.residual_sd()
+    kinds, name = {model.frame.term(term).kind for term in model.terms}, model.frame.name
+    if sd and "fixed" in kinds:
+        size = wording.number(2**0.5 * model.priors.fixed_scale * sd, 3)
+        notes.append(
+            tr("Under them, two levels are as likely as not to differ by over {size} in {name}.", size=size, name=name)
+        )
+    if sd and "covariate" in kinds:
+        size = wording.number(model.priors.covariate_scale * sd, 3)
+        notes.append(
+            tr(
+                "Under them, one SD of a covariate is as likely as not to move {name} by over {size}.",
+                size=size,
+                name=name,
+            )
+        )
+    return notes

@@ -16,26 +16,28 @@ from bayesdsl.interpreter.catalog import FAMILIES
 from bayesdsl.interpreter.formulas.frame import Frame
 from bayesdsl.interpreter.regions import level_named
 from bayesdsl.interpreter.values import as_text, as_vector
+from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats, Mask
-from bayesdsl.numerics.moments import running_mean, running_products, running_sd
+from bayesdsl.numerics.moments import is_constant, running_correlation, running_mean, running_sd
 from bayesdsl.results import wording
 from bayesdsl.results.study import Stats, Study
 from bayesdsl.tables.vector import Vector, check_length
 
 FORMULA_FAMILIES = ("t", "binomial", "poisson", "ab", "correlation", "multinomial", "contingency", "linear")
-_ROUNDING = 1e-14  # a spread this small beside the values is only the rounding of a difference or a ratio
+_ROUNDING = 1e-12  # a spread this small beside the values is only the rounding of a difference or a ratio
+
 Tally = Callable[[], tuple[Stats, Mask]]
 
 
 def _study(family: str, frame: Frame, tally: Tally, too_little: str, *notes: str, **details: Any) -> Study:
     running, enough = tally()
     if not enough[-1]:
-        raise BayesError(" ".join([too_little, *wording.dropped(frame.dropped)]))
+        raise BayesError(" ".join([too_little, *frame.notes]))
     stats = {name: values[-1:].copy() for name, values in running.items()}
     return Study(
         FAMILIES[family],
         stats,
-        notes=(*notes, *wording.dropped(frame.dropped)),
+        notes=(*notes, *frame.notes),
         dropped=frame.dropped,
         running=tally,
         **details,
@@ -66,14 +68,19 @@ def _successes(frame: Frame, arguments: Arguments, forced: bool) -> tuple[Floats
     is_binary = column.kind != "text" and bool(((column.values == 0) | (column.values == 1)).all())
     if forced and not is_binary:
         raise BayesError(f"{frame.response} must be 0 or 1 for this test.", "Or say which value counts, with success=.")
-    if is_binary and (forced or frame.response_is_plain):
+    if not forced and column.kind == "number" and frame.response_is_binary and not np.ptp(column.values):
+        raise BayesError(
+            tr("{name} is constant, so there is nothing to explain.", name=frame.response),
+            tr("If these are yes-or-no outcomes, add family=binomial, or family=ab for two groups."),
+        )
+    if is_binary and (forced or frame.response_is_binary):
         return column.values, f"A success is {frame.response} = {'TRUE' if column.kind == 'logical' else 1}."
     return None
 
 
 def _one_mean(frame: Frame, y: Floats, size: Floats, label: str, *notes: str, **details: Any) -> Study:
     def tally() -> tuple[Stats, Mask]:
-        sd = running_sd(y)
+        sd = np.zeros(len(y)) if is_constant(y) else running_sd(y)
         return {"mean": running_mean(y), "sd": sd, "n": _counter(len(y))}, sd > _ROUNDING * np.maximum.accumulate(size)
 
     problem = "needs at least 2 values" if len(y) < 2 else f"needs values that vary, but {label} is constant"
@@ -108,6 +115,7 @@ def _two_means(frame: Frame, y: Floats, group: Vector, label: str) -> Study:
             stats[f"mean{number}"], stats[f"sd{number}"] = running_mean(values)[latest], running_sd(values)[latest]
             stats[f"n{number}"] = seen.astype(float)
         varies = stats["sd1"] + stats["sd2"] > _ROUNDING * (np.abs(stats["mean1"]) + np.abs(stats["mean2"]))
+        varies &= not all(is_constant(y[member]) for member in members)
         return stats, varies & (stats["n1"] > 0) & (stats["n2"] > 0)
 
     means = (
@@ -118,25 +126,13 @@ def _two_means(frame: Frame, y: Floats, group: Vector, label: str) -> Study:
     return _study("t", frame, tally, problem, note, title="two-sample t test", groups=tuple(group.levels))
 
 
-def _paired(frame: Frame, y: Floats, group: Vector, label: str) -> Study | None:
-    """None if some subject has several rows in a condition, which calls for a mixed model."""
+def _paired(frame: Frame, y: Floats, group: Vector, label: str) -> Study:
     assert frame.subject is not None
     subjects = frame.columns[frame.subject].as_factor()
     cells = 2 * subjects.codes() + group.codes()
-    if (sizes := np.bincount(cells)).max() > 1:
-        some = np.zeros(len(sizes))
-        some[cells] = y
-        if (y == some[cells]).all():  # true repeats would differ
-            subject, level = divmod(int(sizes.argmax()), 2)
-            where = f"{frame.subject} {subjects.levels[subject]} in {label} {group.levels[level]}"
-            raise BayesError(f"The row of {where} appears more than once.", "Delete the copy.", argument="subject")
-        return None
     rows = np.full(2 * len(subjects.levels), -1)
     rows[cells] = np.arange(len(y))
     pairs = rows.reshape(-1, 2)[(rows.reshape(-1, 2) >= 0).all(axis=1)]
-    if not len(pairs):
-        message = f"No {frame.subject} has a row for both {listing(group.levels)}, so there are no pairs."
-        raise BayesError(message, "For independent groups, leave out subject=.", argument="subject")
     first, second = y[pairs[np.argsort(pairs.max(axis=1))]].T  # in the order in which the pairs were completed
     unpaired = len(y) - 2 * len(pairs)
     notes = [f"The difference in {frame.response} is {label} {' minus '.join(group.levels)}, within {frame.subject}."]
@@ -153,12 +149,12 @@ def _paired(frame: Frame, y: Floats, group: Vector, label: str) -> Study | None:
     return replace(study, dropped=frame.dropped + unpaired)
 
 
-def _two_groups(frame: Frame, arguments: Arguments, label: str, group: Vector, family: str | None) -> Study | None:
+def _two_groups(frame: Frame, arguments: Arguments, label: str, group: Vector, family: str | None) -> Study:
     assert frame.response is not None
     if family in (None, "ab") and (binary := _successes(frame, arguments, forced=bool(family))):
         if frame.subject:
             raise BayesError(
-                "There is no test here for paired yes-or-no data.",
+                "There is no test here for repeated yes-or-no data.",
                 "Count the pairs that disagree, and test the share of one kind: test k=... n=... vs p=0.5",
                 argument="subject",
             )
@@ -181,7 +177,7 @@ def _correlation(frame: Frame, labels: list[str]) -> Study:
     x, y = (frame.numbers(label).values for label in labels)
 
     def tally() -> tuple[Stats, Mask]:
-        r = running_products(x, y) / np.sqrt(running_products(x, x)) / np.sqrt(running_products(y, y))
+        r = running_correlation(x, y)
         return {"r": r, "n": _counter(len(x))}, (np.abs(r) < 1 - 1e-11) & (_counter(len(x)) >= 3)
 
     constant = next((label for label in labels if np.ptp(frame.columns[label].values) == 0), None)
@@ -207,6 +203,11 @@ def _counts(frame: Frame, labels: list[str]) -> Study:
     size, name = int(np.prod(shape)), "counts" if len(labels) == 1 else "table"
     check_length(size)
     cells = np.ravel_multi_index([factor.codes() for factor in factors], shape)
+    if not frame.weights and (np.bincount(cells).max() == 1 or max(shape) == frame.size):
+        raise BayesError(
+            tr("Every category of {names} occurs only once, so these rows look like totals.", names=listing(labels)),
+            tr("Name the categories in the formula, and the column of counts with weights=, as in: ~ colour weights=n"),
+        )
 
     def tally() -> tuple[Stats, Mask]:
         check_length(frame.size * size)
@@ -219,8 +220,17 @@ def _counts(frame: Frame, labels: list[str]) -> Study:
     family = FAMILIES["multinomial" if len(labels) == 1 else "contingency"]
     stats = {name: np.bincount(cells, weights, size).astype(float).reshape(1, *shape)}
     family.check(stats)
+    seen = factors[0].codes()[np.sort(np.unique(factors[0].codes(), return_index=True)[1])]
+    in_order = columns[0].kind != "text" or columns[0].declared or (np.diff(seen) > 0).all()
     return Study(
-        family, stats, None, (*notes, *wording.dropped(frame.dropped)), tuple(factors[0].levels), frame.dropped, tally
+        family,
+        stats,
+        None,
+        (*notes, *frame.notes),
+        tuple(factors[0].levels),
+        frame.dropped,
+        tally,
+        order_is_plain=bool(in_order),
     )
 
 
@@ -255,6 +265,7 @@ def simple_study(frame: Frame, arguments: Arguments, family: str | None) -> Stud
         (label,) = terms[0]
         if len((group := frame.columns[label].as_factor()).levels) == 2:
             study = _two_groups(frame, arguments, label, group, family)
+            study = replace(study, predictor=label) if frame.columns[label].kind == "number" else study
     chosen = study.family.name if study else "linear"
     if family not in (None, chosen):
         raise BayesError(

@@ -2,47 +2,100 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from bayesdsl.errors import BayesError, listing
-from bayesdsl.inference.engine import SAMPLING_METHODS
+from bayesdsl.inference import posterior
+from bayesdsl.inference.axes import HALF_LINE, REAL_LINE
+from bayesdsl.inference.domains import require
+from bayesdsl.inference.engine import SAMPLING_METHODS, NoData
 from bayesdsl.inference.families.categorical import SAMPLING_PLANS
+from bayesdsl.inference.families.random_effects import RandomEffects, landmarks, median_distance, tabulate
+from bayesdsl.inference.families.two_proportions import WIDEST_BASELINE
 from bayesdsl.inference.hypothesis import Spread
-from bayesdsl.inference.priors import Beta
+from bayesdsl.inference.priors import Beta, InverseGamma, Normal, Prior
 from bayesdsl.interpreter.arguments import DEFAULT_SEED, Arguments
-from bayesdsl.interpreter.catalog.continuous import T_IN_RAW_UNITS
-from bayesdsl.interpreter.catalog.counted import AB_WITH_BETA
+from bayesdsl.interpreter.catalog.continuous import T_IN_RAW_UNITS, two_samples
+from bayesdsl.interpreter.catalog.counted import AB_WITH_BETA, BASELINE
 from bayesdsl.interpreter.catalog.topics import METHODS, STATEMENTS
-from bayesdsl.interpreter.catalog.variances import with_variance
 from bayesdsl.interpreter.expressions import Evaluator
 from bayesdsl.interpreter.formulas.frame import Frame, build_frame
 from bayesdsl.interpreter.formulas.simple import FORMULA_FAMILIES, simple_study
+from bayesdsl.interpreter.formulas.subjects import normal_frame
 from bayesdsl.interpreter.questions import joint_question, log_prior_odds, parameter_hypotheses, read_prior
 from bayesdsl.interpreter.scope import Scope
 from bayesdsl.interpreter.sides import Side, split_sides
 from bayesdsl.interpreter.summaries import checked, statistic, summary_study, table_notes
 from bayesdsl.interpreter.values import by_category, common_length, noun
+from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats, floats
+from bayesdsl.results import wording
 from bayesdsl.results.belief import Belief
 from bayesdsl.results.description import Outcome
+from bayesdsl.results.meta import Meta
 from bayesdsl.results.question import ParameterQuestion, Question, hypothesis_names
 from bayesdsl.results.study import ParameterFamily, Study
 from bayesdsl.results.tested import RankedHypotheses, Tested
 from bayesdsl.syntax import nodes
 
 
+def _baseline(arguments: Arguments) -> Normal:
+    prior = arguments.value("baseline") if "baseline" in arguments else BASELINE
+    if not (isinstance(prior, Normal) and prior.size == 1 and max(abs(prior.mean[0]), prior.sd[0]) <= WIDEST_BASELINE):
+        message = tr(
+            "baseline must be one normal prior, with a mean and an SD no larger than {most:g}.", most=WIDEST_BASELINE
+        )
+        raise BayesError(message, tr("For example: baseline=normal(0, 1)"), argument="baseline")
+    return prior
+
+
+def _with_variance(study: Study, variance: str) -> Study:
+    if "t" in study.stats:
+        if variance == "unequal":
+            hint = tr("Give mean1, sd1, n1, mean2, sd2 and n2, or the raw data.")
+            message = tr("Unequal variances need each group's standard deviation, not just t.")
+            raise BayesError(message, hint, argument="variance")
+        return study
+    samples = two_samples(study.stats, variance)
+    if variance == "unequal":
+        require(
+            samples.both_vary, "Unequal variances need at least 2 different values in each group", argument="variance"
+        )
+    study = replace(study, options={"variance": variance})
+    if variance == "auto" and samples.is_unequal.any():
+        note = (
+            tr("The groups differ in both size and spread, so each has its own variance. To pool, add variance=equal.")
+            if samples.size == 1
+            else tr(
+                "In rows where the groups differ in both size and spread ({count:,} of {size:,}), each has "
+                "its own variance.",
+                count=samples.is_unequal.sum(),
+                size=samples.size,
+            )
+        )
+        study = replace(study, notes=(*study.notes, note))
+    return replace(study, title="two-sample t test with unequal variances") if samples.is_unequal.all() else study
+
+
 def _with_options(study: Study, sides: list[Side], arguments: Arguments) -> Study:
     """Some arguments pick a variant of the family that the data chose."""
     family = study.family
     if family.name == "contingency":
-        return replace(study, options={"sampling": arguments.word("sampling", SAMPLING_PLANS) or "rows"})
-    priors = (read_prior(arguments.evaluate, side.prior, family, floats(0)) for side in sides if side.prior)
-    if family.name == "ab" and any(isinstance(prior, Beta) for prior in priors):
-        return replace(study, family=AB_WITH_BETA)
+        usual = "joint" if study.running else "rows"  # a formula's two factors have no order, so neither was fixed
+        return replace(study, options={"sampling": arguments.word("sampling", SAMPLING_PLANS) or usual})
+    if family.name == "ab":
+        priors = (read_prior(arguments.evaluate, side.prior, family, floats(0)) for side in sides if side.prior)
+        if any(isinstance(prior, Beta) for prior in priors):
+            return replace(study, family=AB_WITH_BETA)
+        baseline = _baseline(arguments)
+        note = tr("The prior of the grand logit is baseline = {prior}.", prior=wording.distribution(baseline))
+        return replace(study, options={"baseline": baseline}, notes=(*study.notes, note))
     if family.name == "t" and arguments.word("units", ("standardised", "standardized", "raw")) == "raw":
         if "t" in study.stats:
             raise BayesError("A t statistic has no units.", "Give the means and standard deviations.", argument="units")
         study = replace(study, family=T_IN_RAW_UNITS)
     if family.name == "t" and "n1" in study.stats:
-        return with_variance(study, arguments.word("variance", ("equal", "unequal")))
+        return _with_variance(study, arguments.word("variance", ("auto", "equal", "unequal")) or "auto")
     return study
 
 
@@ -52,9 +105,47 @@ def _data(sides: list[Side], arguments: Arguments) -> Study | Frame:
         return _with_options(summary_study(arguments), sides, arguments)
     if not sides[0].formula:
         raise BayesError("The formula goes before vs.", span=formulas[0].span)
-    frame = build_frame(formulas, arguments)
-    study = simple_study(frame, arguments, arguments.word("family", FORMULA_FAMILIES))
+    family = arguments.word("family", FORMULA_FAMILIES)
+    frame = normal_frame(build_frame(formulas, arguments), family, "success" in arguments)
+    study = simple_study(frame, arguments, family)
     return frame if study is None else _with_options(study, sides, arguments)
+
+
+def _tau_prior(study: Study, question: ParameterQuestion, arguments: Arguments) -> Prior:
+    if "tau" in arguments:
+        prior = arguments.value("tau")
+        if not (
+            isinstance(prior, Prior)
+            and prior.size == 1
+            and prior.support()[0] >= 0
+            and prior.axis in (HALF_LINE, REAL_LINE)
+        ):
+            message = tr("tau must be one prior for a positive number.")
+            raise BayesError(message, tr("For example: tau=half_normal(0.2)"), argument="tau")
+        return prior
+    scale, first, null = question.family.tau_scale, question.hypotheses[0], question.null_value()
+    if scale is None:
+        if first.size > 1 or (null is not None and len(null) > 1):
+            raise BayesError(tr("The default prior of tau follows H1's, so with several of those, give tau=."))
+        if null is None:  # an interval stands for its middle
+            null = posterior.summarise(NoData(REAL_LINE), question.hypotheses[-1]).median
+        scale = 0.15 * 2**0.5 * median_distance(first, float(null[0]), REAL_LINE)
+    return InverseGamma(floats(1), floats(scale)).checked()
+
+
+def _meta(
+    label: str | None, study: Study, question: ParameterQuestion, arguments: Arguments, log_odds: Floats
+) -> Outcome:
+    usual = "common" if study.size == 1 else "averaged"  # one study says nothing of how studies differ
+    if (effects := arguments.word("effects", ("averaged", "common", "random")) or usual) != "common":
+        tau = _tau_prior(study, question, arguments)
+        ends = [end for claim in question.hypotheses for end in landmarks(claim, question.family.axis)]
+        scatter = tabulate(question.family.likelihood(study.stats, **study.options), tau, np.concatenate(ends))
+        question = replace(question, random=RandomEffects(scatter), effects=effects)
+        note = tr("The prior of the SD among studies is tau = {prior}.", prior=wording.distribution(tau))
+        study = replace(study, notes=(*study.notes, note))
+    arguments.finish(f"this {study.title or study.family.title}")
+    return _outcome(label, study, question, log_odds)
 
 
 def _rows(study: Study, question: Question) -> int:
@@ -77,7 +168,7 @@ def _outcome(label: str | None, study: Study, question: Question, log_odds: Floa
         raise BayesError(
             "odds is one number, the prior odds of H1 to H0.", "For 1 to 4, write odds=1/4.", argument="odds"
         )
-    return Tested(label, study, question, log_odds)
+    return (Meta if question.pooled else Tested)(label, study, question, log_odds)
 
 
 def run_test(scope: Scope, command: nodes.Command, label: str | None) -> Outcome:
@@ -108,6 +199,8 @@ def run_test(scope: Scope, command: nodes.Command, label: str | None) -> Outcome
     else:
         study, question = joint_question(arguments.evaluate, study, sides, method)
     log_odds = log_prior_odds(arguments, hypothesis_names(len(sides)) if len(sides) > 2 else ())
+    if pooled and isinstance(question, ParameterQuestion):
+        return _meta(label, study, question, arguments, log_odds)
     arguments.finish(f"this {study.title or study.family.title}")
     if command.verb != "posterior":
         return _outcome(label, study, question, log_odds)
@@ -138,7 +231,9 @@ def run_update(scope: Scope, command: nodes.Command, label: str | None) -> Outco
         hint = "Give the new counts as a matrix, in the same order as the old."
         raise BayesError("The new table's rows and columns are not labelled as the old one's.", hint, argument="table")
     for name, more in checked(family, {name: statistic(name, value) for name, value in values.items()}).items():
-        more = by_category(values[name], more, old.study.groups if name == "counts" else ())
+        more = by_category(
+            values[name], more, old.study.groups if name == "counts" else (), order_is_plain=old.study.order_is_plain
+        )
         if more.shape[1:] != stats[name].shape[1:] or len(more) not in (1, old.study.size):
             raise BayesError(f"The new {name} must have the same shape as the old.", argument=name)
         stats[name] = stats[name] + more

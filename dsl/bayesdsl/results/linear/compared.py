@@ -1,6 +1,7 @@
 """The result of `compare FORMULA`: every submodel, best first, and the evidence for each term."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -8,13 +9,13 @@ import numpy as np
 
 from bayesdsl.errors import listing, plural
 from bayesdsl.inference.linear import averaging
-from bayesdsl.inference.linear.terms import Term
+from bayesdsl.inference.linear.model import LinearModel
+from bayesdsl.inference.linear.terms import TermName
 from bayesdsl.numerics.arrays import Ints
 from bayesdsl.numerics.special import normalised
 from bayesdsl.results import wording
 from bayesdsl.results.chart import MOST_BARS, Chart, Panel, Series
 from bayesdsl.results.description import Charts, Column, Description, Fields, Listing, Outcome, text_column
-from bayesdsl.results.linear.setting import Candidate, Setting
 from bayesdsl.results.linear.tested import ModelTest
 from bayesdsl.tables.vector import Names, Vector, term_key
 
@@ -46,17 +47,24 @@ class _ModelNames(Names):
 class Compared(Outcome):
     noun = "a comparison of linear models"
 
-    def __init__(self, label: str | None, setting: Setting, held: Sequence[Term], by_size: bool) -> None:
-        self.label, self.setting, self.held, self.by_size = label, setting, tuple(held), by_size
-        self.terms = [term for term in setting.terms if term not in held]
+    def __init__(
+        self,
+        label: str | None,
+        first: LinearModel,
+        held: Sequence[TermName],
+        by_size: bool,
+        notes: Sequence[str],
+        dropped: int,
+        priors: str,
+    ) -> None:
+        self.label, self.first, self.held, self.by_size = label, first, tuple(held), by_size
+        self.notes, self.dropped, self.priors = notes, dropped, priors
+        self.terms = [term for term in first.terms if term not in held]
         self._parts = [
-            sum(1 << bit for bit, part in enumerate(self.terms) if set(part.variables) < set(term.variables))
-            for term in self.terms
+            sum(1 << bit for bit, part in enumerate(self.terms) if part.is_margin_of(term)) for term in self.terms
         ]
         models = averaging.submodels(self._parts)
-        values, errors, self.method = setting.weigh_subsets(
-            held, self.terms, averaging.membership(models, len(self.terms))
-        )
+        values, errors, self.method = first.submodels(self.terms, averaging.membership(models, len(self.terms)))
         order = np.argsort(-values, kind="stable")
         self.models, self.log_bf = models[order], (values - values[0])[order]
         self.log_error = np.where(self.models == 0, 0, errors[order] + errors[0])
@@ -80,8 +88,22 @@ class Compared(Outcome):
         """The best model that has any term, against the null."""
         model = int(self.models[int(self.models[0] == 0)])
         chosen = {term for bit, term in enumerate(self.terms) if model >> bit & 1} | set(self.held)
-        best = Candidate(tuple(term for term in self.setting.terms if term in chosen))
-        return ModelTest(self.label, self.setting, best, Candidate(self.held), np.zeros(1))
+        pair = [
+            replace(self.first, terms=terms) for terms in (tuple(t for t in self.first.terms if t in chosen), self.held)
+        ]
+        return ModelTest(
+            self.label,
+            pair[0],
+            pair[1],
+            np.zeros(1),
+            [self._formula(m.terms) for m in pair],
+            self.notes,
+            self.dropped,
+            self.priors,
+        )
+
+    def _formula(self, terms: Sequence[TermName]) -> str:
+        return f"{self.first.frame.name} ~ {' + '.join(term.label for term in terms) or '1'}"
 
     def main_test(self) -> Outcome:
         return self._best_test
@@ -99,14 +121,14 @@ class Compared(Outcome):
             "inclusion": partial(self._inclusion_factors, False),
             "inclusion_matched": partial(self._inclusion_factors, True),
             "best": lambda: Vector.of_text([self.names[0]]),
-            "n": lambda: Vector.of(len(self.setting.response)),
-            "dropped": lambda: Vector.of(self.setting.dropped),
+            "n": lambda: Vector.of(self.first.frame.size),
+            "dropped": lambda: Vector.of(self.dropped),
             "method": lambda: Vector.of_text([self.method]),
         }
 
     def heading(self) -> str:
         sizes = (
-            f"{plural(len(self.models), 'model')} of {self.setting.name}, {plural(len(self.setting.response), 'row')}"
+            f"{plural(len(self.models), 'model')} of {self.first.frame.name}, {plural(self.first.frame.size, 'row')}"
         )
         return wording.labelled(self.label, f"comparison of {sizes}")
 
@@ -117,8 +139,7 @@ class Compared(Outcome):
         )
         return [
             f"The best model is {self.names[0]}: it predicted the data {lead} times better than the next{against}.",
-            f"The null model is {self.setting.formula(Candidate(self.held))}"
-            + ", and every model holds its terms." * bool(self.held),
+            f"The null model is {self._formula(self.held)}" + ", and every model holds its terms." * bool(self.held),
         ]
 
     def _model_prior(self) -> str:
@@ -142,14 +163,15 @@ class Compared(Outcome):
                 Listing("Models, best first; bf is against the null", models, preview=20),
                 Listing("Inclusion Bayes factors, over all models and over matched ones", terms),
             ],
-            notes=[*self.setting.notes(), self._model_prior()],
+            notes=[*self.notes, self._model_prior()],
         )
 
     def sentence(self) -> str:
         matched = zip(self.names.labels, self._inclusion(True).values.tolist(), strict=True)
         factors = listing((f"{wording.from_log(log)} for {label}" for label, log in matched), most=62)
         return (
-            f"A Bayesian {self.heading().removeprefix(f'{self.label}: ')}, used {self.setting.cited_priors()} "
+            f"A Bayesian {self.heading().removeprefix(f'{self.label}: ')}, used the priors of Rouder et al. "
+            f"(2012), with {self.priors} "
             f"({self.method}, error {wording.error(float(self.log_error.max()))}). "
             f"{self._model_prior()} {self._findings()[0]} "
             f"Over matched models, the inclusion Bayes factor was {factors}."

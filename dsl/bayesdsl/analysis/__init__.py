@@ -1,0 +1,1 @@
+"""Each analysis, written once over the models of `inference`."""
