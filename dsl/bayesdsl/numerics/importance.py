@@ -174,6 +174,10 @@ def _adapted(proposal: Proposal, drawn: Sample) -> Proposal:
     )
 
 
+def _loosened(proposal: Proposal) -> Proposal:
+    return replace(proposal, covariance=0.5 * proposal.covariance + 0.8 * np.eye(len(proposal.mean)))
+
+
 def integrate(
     function: LogFunction, proposal: Proposal, tolerance: float, seed: int, most_points: int = _MOST_POINTS
 ) -> tuple[float, float]:
@@ -181,7 +185,8 @@ def integrate(
     drawn = sample(function, proposal, 0, _FIRST_POINTS, seed)
     while (error := drawn.estimate()[1]) > tolerance and (size := drawn.log_weights.shape[1]) < most_points:
         if error > 2.5 * tolerance and size in (256, 1024, 4096) and np.isfinite(error):
-            proposal = _adapted(proposal, drawn)
+            # If adapting has not helped by the last try, a ridge bends, and independent variables cover it better.
+            proposal = _adapted(proposal, drawn) if size < 4096 or error < 5 * tolerance else _loosened(proposal)
             drawn = sample(function, proposal, 0, 2 * size, seed)
         else:
             more = sample(function, proposal, size, 2 * size, seed)

@@ -1,5 +1,6 @@
 """Any one linear model, as a function of its log g values, ready to be integrated by importance sampling."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -10,7 +11,7 @@ from bayesdsl.inference.linear.design import Design, too_exact
 from bayesdsl.inference.linear.priors import TermPriors
 from bayesdsl.inference.linear.terms import Term
 from bayesdsl.numerics import importance
-from bayesdsl.numerics.arrays import Floats, blocks, triangular_factor
+from bayesdsl.numerics.arrays import Floats, blocks, triangular_factor, typed
 from bayesdsl.numerics.special import log_sum_exp, normalised
 
 _LARGEST_SIGNAL = 1e11  # g times the rows; past it the cross-products no longer hold the residual
@@ -18,6 +19,13 @@ _MOST_TENSOR_CELLS = 8_000_000
 _CELLS_A_BLOCK = 300_000
 _POINTS_FOR_AN_ARM = 16_384
 _SAFETY_SHARE = 0.004
+
+
+def _log_safety(term: Term, priors: TermPriors) -> float:
+    if term.kind != "random":
+        return math.log(_SAFETY_SHARE)
+    # Under a half-Cauchy prior a term may vanish while another takes up its variance, which no cross-section shows.
+    return math.log(5 * _SAFETY_SHARE) if priors.of("random").half_cauchy else -math.inf
 
 
 def _invert(matrices: Floats) -> Floats:
@@ -45,7 +53,7 @@ class Integrand:
         self.keys = ["" if term.kind == "covariate" else term.label for term in owners]
         self.priors = [priors.of(term.kind) for term in owners]
         self.prior_centres = 2 * np.log([prior.scale for prior in self.priors])
-        self._safety = np.log([_SAFETY_SHARE * (term.kind != "random") for term in owners])
+        self._safety = np.array([_log_safety(term, priors) for term in owners])
         widths = [term.width for term in others] + [sum(term.width for term in covariates)] * bool(covariates)
         self._owner = np.repeat(np.arange(len(widths)), widths).astype(np.int64) + len(subjects)
         self._widths = np.array([0] * len(subjects) + widths)
@@ -122,7 +130,7 @@ class Integrand:
 
     def safety(self, u: Floats) -> Floats:
         """A little of the prior. Where cells are empty, either of two terms may explain the same effect."""
-        return self._log_priors(u) + self._safety
+        return typed(self._log_priors(u) + self._safety)
 
     @cached_property
     def peak(self) -> tuple[Floats, Floats]:
