@@ -15,7 +15,7 @@ from scipy import special
 from bayesdsl import evaluate
 from bayesdsl_excel import udfs
 from benchmarks import datasets, known_models
-from benchmarks.timing import bayesdsl_command, best, in_r, rscript
+from benchmarks.timing import bayesdsl_command, best, in_r, process, rscript
 
 RANDOM = np.random.default_rng(2)
 ROWS = 100_000
@@ -61,6 +61,12 @@ def large_file():
     path = saved(datasets.two_groups(1_000_000))
     ours = bayesdsl_command("-e", f'test y ~ g data="{path}"')
     return ours, rscript(f'print(ttestBF(formula = y ~ g, data = read.csv("{path}", stringsAsFactors = TRUE)))', 2)
+
+
+def larger_file():
+    path = saved(datasets.two_groups(3_000_000))
+    peer = f"import pandas, pingouin; pingouin.ttest(*(y for _, y in pandas.read_csv({path!r}).groupby('g').y))"
+    return bayesdsl_command("-e", f'test y ~ g data="{path}"'), process(sys.executable, "-W", "ignore", "-c", peer)
 
 
 def sequential():
@@ -155,6 +161,7 @@ JOBS = [
      lambda: (a_row("test r=r n=n rho>0", 10_000),
               in_r_a_row("correlationBF(y[[i]], x[[i]], nullInterval = c(0, 1))", PAIRS))),
     ("two groups in a 1,000,000-row CSV, whole process", "Rscript", 2, large_file),
+    ("two groups in a 3,000,000-row CSV, whole process", "pandas with pingouin", 3, larger_file),
     ("sequential t test, 10,000 rows", "BayesFactor", 100, sequential),
     ("sensitivity curve, 200 points", "BayesFactor", 100, sensitivity),
     ("balanced four-way ANOVA, 166 models", "BayesFactor", 500,

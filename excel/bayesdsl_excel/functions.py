@@ -9,13 +9,14 @@ from bayesdsl.inference.domains import Domain
 from bayesdsl.inference.planning.experiments import EXPERIMENTS
 from bayesdsl.interpreter.run import execute
 from bayesdsl.interpreter.values import one_of
+from bayesdsl.messages import tr
 from bayesdsl.results import wording
 from bayesdsl.results.description import Outcome
 from bayesdsl.syntax import nodes
 from bayesdsl.tables.cells import text_of
 from bayesdsl.tables.vector import Vector
 from bayesdsl_excel.declaration import FUNCTIONS, Answer, cell_function
-from bayesdsl_excel.ranges import Matrix, Range, bound, side_by_side
+from bayesdsl_excel.ranges import Matrix, Range, bound, refuse_group_codes, side_by_side
 from bayesdsl_excel.statements import (
     Calculation,
     answer,
@@ -79,13 +80,15 @@ def bf_z(z: Any, n: Any, prior: Any = None, hypothesis: Any = None, output: Any 
 
 
 def _t_test(range1: Any, range2: Any, prior: Any, hypothesis: Any) -> tuple[Calculation, Outcome]:
-    samples, second = [Range("range1", range1).line().present().values], Range("range2", range2)
+    first, second = Range("range1", range1).sample(), Range("range2", range2)
+    samples = [first.present().values]
     if second.cells and second.size == 1:
         raise BayesError(
             "range2 is a single value, not a group.", "To test against a value, give it as the hypothesis."
         )
     if second.cells or second.size > 1:
-        samples.append(second.line().present().values)
+        refuse_group_codes(first, line := second.sample())
+        samples.append(line.present().values)
     groups = np.repeat(np.arange(len(samples), dtype=float), list(map(len, samples)))
     calculation = Calculation(value=Vector(np.concatenate(samples)), group=Vector(groups, "text", ("range1", "range2")))
     formula = items_of("value ~ group family=t" if len(samples) == 2 else "value ~ 1 family=t")
@@ -99,7 +102,9 @@ def bf_ttest(range1: Any, range2: Any = None, prior: Any = None, hypothesis: Any
 
 
 def _on_pairs(family: str, formula: str, range1: Any, range2: Any, prior: Any, hypothesis: Any) -> Outcome:
-    lines = {"range1": Range("range1", range1).line(), "range2": Range("range2", range2).line()}
+    lines = {"range1": Range("range1", range1).sample(), "range2": Range("range2", range2).sample()}
+    if family == "t":
+        refuse_group_codes(*lines.values())
     calculation = Calculation(**side_by_side(lines, complete=False)[0])
     return calculation.run("test", *items_of(formula), *calculation.claims(family, prior, hypothesis, raw_data=True))
 
@@ -125,6 +130,11 @@ def bayes_update(priors: Any, likelihoods: Any) -> Answer:
     evidence = evidence if across else evidence.turned()
     if len(credences.values) > 1 or evidence.values.shape[1] != count:
         raise BayesError("priors must be one line, and each piece of evidence needs as many likelihoods as it has.")
+    if len(evidence.values) > 1 and np.allclose(evidence.values.sum(axis=0), 1, 0, 1e-9):
+        raise BayesError(
+            tr("These likelihoods sum to 1 under every hypothesis, so they are the alternative outcomes of one test."),
+            tr("Select only the outcome that was observed."),
+        )
     # If both ranges name the hypotheses, the names match them up.
     by_name, numbered = credences.across and evidence.across, [f"hypothesis {i + 1}" for i in range(count)]
 
@@ -185,6 +195,9 @@ def bf_ab(k1: Any, n1: Any, k2: Any, n2: Any, prior: Any = None, hypothesis: Any
 def bf_table(counts: Any, sampling: Any = None, prior: Any = None, output: Any = None) -> Answer:
     """The Bayes factor for association in a contingency table."""
     table, plan = Range("counts", counts).matrix(), Range("sampling", sampling).text().casefold()
+    line = table.values.ravel()
+    if 1 in table.values.shape and len(line) > 3 and line[:-1].sum() == line[-1] >= 10:
+        raise BayesError(tr("The last count is the sum of the others."), tr("Leave the total out of the range."))
     data = {"counts": Vector(table.values.ravel())} if 1 in table.values.shape else {"table": Vector(table.values)}
     data |= {"sampling": Vector.of_text([plan])} if plan else {}
     calculation = Calculation(**data)
@@ -202,12 +215,16 @@ def bf_sequential(
     values: Any, groups: Any = None, prior: Any = None, hypothesis: Any = None, output: Any = None
 ) -> Answer:
     """The Bayes factor after every value, beside that value's row."""
-    lines, labels = {"values": Range("values", values).line()}, Range("groups", groups)
+    lines, labels = {"values": Range("values", values).sample()}, Range("groups", groups)
     if labels.cells or labels.size > 1:
         lines["groups"] = labels.line(labels_allowed=True)
     columns, kept = side_by_side(lines, complete=True)
     is_binary = np.isin(columns["values"].values, [0, 1]).all()
     family = ("ab" if "groups" in lines else "binomial") if is_binary else "t"
+    if is_binary and columns["values"].values.all() and len(kept) < len(lines["values"].vector):
+        raise BayesError(
+            tr("values is 1 or blank, and a blank is skipped."), tr("If a blank means no, fill it with 0.")
+        )
     calculation, formula = Calculation(**columns), f"values ~ {'groups' if 'groups' in lines else 1} family={family}"
     calculation.run("test", *items_of(formula), *calculation.claims(family, prior, hypothesis, raw_data=True))
     return beside(lines["values"], kept, calculation.run("sequential", *items_of("it")), output)

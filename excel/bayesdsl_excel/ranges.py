@@ -1,7 +1,6 @@
 """Ranges as the language's values. Only a blank is ever skipped: an error cell or stray text names its position."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -10,18 +9,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesdsl.errors import BayesError
+from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats, Ints
-from bayesdsl.tables.cells import MISSING, Context, text_of, typed_column
-from bayesdsl.tables.layout import Options, table_from_rows
+from bayesdsl.tables import headers
+from bayesdsl.tables.cells import ListCells, text_of
+from bayesdsl.tables.columns import Context, typed_column
+from bayesdsl.tables.layout import Options, refuse_summaries, table_from_rows
 from bayesdsl.tables.numerals import marks_that_fit
 from bayesdsl.tables.table import Table
 from bayesdsl.tables.totals import TOTAL
 from bayesdsl.tables.vector import Vector
 
 _ERROR_TEXT = re.compile(r"#(N/A|[A-Z_/0]+[!?]|GETTING_DATA)|#BAYES!.*|Err:\d+|beyond Excel's range.*", re.S)
-# Digits and marks with at most one other character. A letter before whole digits, such as T1, is a name.
-_MISTYPED_NUMBER = re.compile(r"(?![^\W\dOoIl]\d+$)(?=.*\d)[-+\d., ]*\D?[\d., ]*")
 _COM_ERRORS = range(-2146826300, -2146826200)  # how classic xlwings passes an error that it has no name for
+_RECENT_DAYS = (40_179, 49_310)  # the serial numbers of 2010 to 2035
 
 
 def _is_error(cell: object) -> bool:
@@ -35,9 +36,7 @@ def _is_word(cell: object) -> bool:
 
 
 def _is_heading(cell: object) -> bool:
-    """A mistyped number in the first cell must not pass for a header."""
-    text = text_of(cell)
-    return _is_word(cell) and text not in MISSING and not _MISTYPED_NUMBER.fullmatch(text[:40])
+    return isinstance(cell, str) and headers.is_name(cell.strip())
 
 
 def _flattened(rows: Sequence[Any], width: int) -> list[Any]:
@@ -109,44 +108,43 @@ class Range:
     def text(self) -> str:
         return text_of(self.single())
 
-    def _header_position(self, labels_allowed: bool) -> int | None:
-        first = next((position for position, cell in enumerate(self.cells) if text_of(cell)), None)
-        if first is None or self.size == 1 or not _is_heading(self.cells[first]):
-            return None
-        rest = self.cells[first + 1 :]
-        if not labels_allowed or text_of(self.cells[first]).casefold() == self.name.casefold():
-            return first
-        if not any(map(_is_word, rest[:50])):
-            return first if rest else None
-        counts = Counter(filter(None, map(text_of, rest)))  # above labels, a header is the one that never recurs
-        return first if text_of(self.cells[first]) not in counts and min(counts.values()) > 1 else None
-
     def line(self, *, labels_allowed: bool = False) -> "Line":
+        """One column or row, from below any header."""
         if not self.is_line:
-            raise BayesError(f"{self.name} must be one column or one row.")
-        header = self._header_position(labels_allowed)
-        start = 0 if header is None else header + 1
-        return Line(
-            self,
-            start,
-            replace(
-                self._typed(start, labels_allowed), heading=None if header is None else text_of(self.cells[header])
-            ),
+            raise BayesError(tr("{name} must be one column or one row.", name=self.name))
+        first = next((position for position, cell in enumerate(self.cells) if text_of(cell)), 0)
+        heading, *body = [[text_of(cell)] for cell in self.cells[first : first + 1000]] or [[""]]
+        is_known = heading[0].casefold() == self.name.casefold() or not labels_allowed
+        named = (
+            self.size > 1 and _is_heading(heading[0]) and (is_known or headers.is_header(heading, body, expected=False))
         )
-
-    def _typed(self, start: int, labels_allowed: bool) -> Vector:
-        cells = self.cells[start:] if start else self.cells
-        if self._kinds == {float} and np.isfinite(values := np.fromiter(cells, float, len(cells))).all():
-            return Vector(values)
-        context = Context(lambda row: self.place(start + row), only_blanks_are_missing=True)
-        vector = typed_column(self.name, cells, context) if cells else Vector.of([])
+        start = first + 1 if named else 0
+        cells = ListCells(self.cells[start:] if start else self.cells)
+        context = Context(lambda row: self.place(start + row), is_range=True)
+        vector = typed_column(self.name, cells, context) if len(cells) else Vector.of([])
         if vector.kind == "text" and not labels_allowed:
-            stray = next((row for row, cell in enumerate(cells) if _is_word(text_of(cell))), None)
-            if stray is not None:
-                raise BayesError(
-                    f'There is "{text_of(cells[stray])[:60]}" in {context.place(stray)}, where a number should be.'
-                )
-        return vector if labels_allowed else vector.sound()
+            for row, text in enumerate(cells.texts(0, len(cells))):
+                if _is_word(text):
+                    raise BayesError(
+                        tr(
+                            'There is "{cell}" in {place}, where a number should be.',
+                            cell=text[:60],
+                            place=context.place(row),
+                        )
+                    )
+        return Line(self, start, replace(vector, heading=heading[0] if named else None))
+
+    def sample(self, *, labels_allowed: bool = False) -> "Line":
+        """A line of observations, which must not end in their own sum or mean, nor be dates."""
+        line = self.line(labels_allowed=labels_allowed)
+        if line.vector.kind == "number":
+            present, cells = ~np.isnan(line.vector.values), ListCells(self.cells[line.start :])
+            rows, table = np.flatnonzero(present), Table.of({"": line.vector.take(present)})
+            refuse_summaries(
+                table, {"": cells.take(present)}, rows, lambda row: self.place(line.start + int(rows[row])), True
+            )
+            _refuse_dates(line)
+        return line
 
     def matrix(self) -> "Matrix":
         """Numbers, with any labels along the top and the left."""
@@ -180,7 +178,7 @@ class Range:
         return Matrix(np.array([cells[left:] for cells in rows[top:]], dtype=float), down, across)
 
     def table(self) -> Table:
-        return table_from_rows(self.rows(), self.name, Options(only_blanks_are_missing=True))
+        return table_from_rows(self.rows(), self.name, Options(is_range=True))
 
     def block(self) -> Vector | Table:
         return self.table() if any(map(_is_word, self.cells[: 3 * self.width])) else Vector(self.matrix().values)
@@ -199,18 +197,59 @@ class Line:
         return self.range.size - self.start
 
     def present(self) -> Vector:
-        values = self.vector.take(~np.isnan(self.vector.values))
+        values = self.vector.sound().take(~np.isnan(self.vector.values))
         if not len(values):
             raise BayesError(f"{self.range.name} holds no values.")
         return values
+
+
+def _refuse_dates(line: Line) -> None:
+    """Some hosts pass a date as its serial number. A column of them is whole days near the present, and shows it."""
+    days = line.vector.values[~np.isnan(line.vector.values)]
+    if len(days) > 4 and days.min() >= _RECENT_DAYS[0] and days.max() <= _RECENT_DAYS[1] and not (days % 1).any():
+        says_so = re.search(r"date|datum|fecha|日付|日時", line.vector.heading or "", re.I)
+        if says_so or ((np.diff(days) >= 0).all() and (days % 10).any() and np.ptp(days) < 50 * len(days)):
+            message = tr("{name} seems to hold dates, not measurements.", name=line.range.name)
+            raise BayesError(message, tr("If they are measurements, give them in another unit, such as thousands."))
+
+
+def refuse_group_codes(first: Line, second: Line) -> None:
+    """Refuses a pair of samples if one is really the column that says which group each value of the other is in."""
+    for codes, values in ((first, second), (second, first)):
+        own, other = codes.present().values, values.present().values
+        levels, counts = np.unique(own, return_counts=True)
+        is_codes = (
+            codes.extent == values.extent and 1 < len(levels) <= 4 and counts.min() > 1 and not (levels % 1).any()
+        )
+        if (
+            is_codes
+            and np.ptp(levels) <= 4
+            and len(np.unique(other)) > len(levels)
+            and np.isin(other, levels).mean() < 0.4
+        ):
+            raise BayesError(
+                tr(
+                    "{codes} looks like codes for the groups of {values}, not a sample.",
+                    codes=codes.range.name,
+                    values=values.range.name,
+                ),
+                tr(
+                    'Give each group its own range, or use BF_FORMULA("y ~ group", table) on the two columns '
+                    "with their headers."
+                ),
+            )
 
 
 def _padded(lines: Mapping[str, Line]) -> dict[str, Vector]:
     length = max(len(line.vector) for line in lines.values())
     return {
         name: replace(
-            line.vector, values=np.concatenate([line.vector.values, np.full(length - len(line.vector), np.nan)])
+            line.vector,
+            values=np.concatenate([line.vector.values, np.full(length - len(line.vector), np.nan)]),
+            as_written=None,
         )
+        if len(line.vector) < length
+        else line.vector
         for name, line in lines.items()
     }
 
@@ -246,7 +285,7 @@ def bound(pairs: tuple[Any, ...]) -> dict[str, Vector | Table]:
             raise BayesError(f"Name {number} must be text, and differ from the other names.")
         cells = Range(name, argument)
         if cells.is_line:
-            line = cells.line(labels_allowed=True)
+            line = cells.sample(labels_allowed=True)
             by_extent.setdefault(line.extent, {})[name] = line
             if np.isnan(line.vector.values).all():
                 raise BayesError(f"{name} holds no values.")

@@ -1,6 +1,7 @@
 """Runs a statement for a cell. It is assembled as a syntax tree over bound values: no cell's text joins any source."""
 
 import re
+import time
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -13,8 +14,10 @@ from bayesdsl.interpreter.catalog import FAMILIES
 from bayesdsl.interpreter.run import execute
 from bayesdsl.interpreter.scope import Value
 from bayesdsl.interpreter.sides import PARAMETERS
+from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Ints
-from bayesdsl.render.grid import Cell, as_grid, column_cells
+from bayesdsl.progress import listening
+from bayesdsl.render.grid import as_grid, column_cells
 from bayesdsl.results.description import Column, Outcome
 from bayesdsl.results.plain import describe
 from bayesdsl.results.study import ParameterFamily
@@ -25,6 +28,7 @@ from bayesdsl.tables.vector import Vector
 from bayesdsl_excel.declaration import ERROR_PREFIX, Answer
 from bayesdsl_excel.ranges import Line, Range, side_by_side
 
+LONGEST_SECONDS = 20  # a host waits for each cell, and shows nothing meanwhile
 _NOWHERE = Span(0, 0)
 _DIRECTIONS = {"greater": ">", ">": ">", "less": "<", "<": "<"}
 _OPTIONS = ("prior", "odds", "variance", "units", "baseline", *PARAMETERS)  # what the text of a hypothesis may set
@@ -48,9 +52,17 @@ class Calculation:
     """A session of its own for one call, with no access to files."""
 
     def __init__(self, **values: Value) -> None:
-        self.session = Session(files=False)
+        self.deadline = time.monotonic() + LONGEST_SECONDS
+        self.session = Session(files=False, progress=self._check_time)
         self.names = self.session.scope.names
         self.names.update(values)
+
+    def _check_time(self, message: str) -> None:
+        if time.monotonic() > self.deadline:
+            raise BayesError(
+                tr("This takes over {seconds} seconds, which is too long for a cell.", seconds=LONGEST_SECONDS),
+                tr("Run it as a script, with the bayesdsl command."),
+            )
 
     def _prior(self, family: str, prior: Any) -> tuple[nodes.Item, ...]:
         cell = Range("prior", prior).single()
@@ -83,7 +95,8 @@ class Calculation:
 
     def run(self, verb: str, *items: nodes.Item) -> Outcome:
         """The outcome is then known as `it`."""
-        outcome = execute(self.session.scope, nodes.Command(_NOWHERE, verb, None, items))
+        with listening(self._check_time):
+            outcome = execute(self.session.scope, nodes.Command(_NOWHERE, verb, None, items))
         assert isinstance(outcome, Outcome)
         self.names["it"] = outcome
         return outcome
@@ -115,17 +128,21 @@ def answer(outcome: Outcome, output: Any, default: str = "bf10") -> Answer:
 
 @without_collection()
 def beside(first: Line, kept: Ints, outcome: Outcome, output: Any) -> Answer:
-    """A field laid out like a line of input, with each value beside the row that it came from."""
+    """A field, or all of them, laid out like a line of input, with each value beside the row that it came from."""
     name = field_name(output, "bf10")
-    if name == "all" or len(field := outcome.field(name)) != len(kept):
+    tables = [table for table in describe(outcome).tables if table.size == len(kept)] if name == "all" else []
+    if not tables and (name == "all" or len(outcome.field(name)) != len(kept)):
         return answer(outcome, output)
-    cells: list[Cell] = column_cells(Column(name, field))
-    if kept[-1] >= len(kept):
-        spaced = np.full(kept[-1] + 1, "", dtype=object)
-        spaced[kept] = cells
-        cells = spaced.tolist()
-    cells = [*[""] * (first.start - 1), name, *cells] if first.start else cells
-    return [cells] if first.range.height == 1 else [[cell] for cell in cells]
+    columns = tables[0].columns if tables else [Column(name, outcome.field(name))]
+    grid = np.full((first.start + kept[-1] + 1, len(columns)), "", dtype=object)
+    for place, column in enumerate(columns):
+        grid[first.start + kept, place] = column_cells(column)
+    rows, names = grid.tolist(), [column.name for column in columns]
+    if first.start:
+        rows[first.start - 1] = names
+    elif tables:  # there is no room above the first row
+        rows.append(names)
+    return [list(row) for row in zip(*rows, strict=True)] if first.range.height == 1 else rows
 
 
 def summary_test(family: str, statistics: Mapping[str, Any], prior: Any, hypothesis: Any, output: Any) -> Answer:

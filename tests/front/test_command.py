@@ -81,7 +81,7 @@ def test_a_failed_script_leaves_the_old_report(workspace):
 def test_output_survives_a_windows_code_page_and_wide_names_line_up():
     script = "hypotheses <コロナ: 1, cold: 3>"
     narrow = command("-e", script, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
-    assert narrow.returncode == 0 and "\\u30b3" in narrow.stdout
+    assert narrow.returncode == 0 and "コロナ" in narrow.stdout
     *_, first, second = command("-e", script, env=os.environ | {"PYTHONIOENCODING": "utf-8"}).stdout.splitlines()
     assert len(first) + len("コロナ") == len(second)
 
@@ -173,3 +173,8 @@ def test_the_common_path_loads_nothing_heavy():
         "pandas",
         "xlwings",
     }
+
+
+def test_a_closed_standard_output_is_a_plain_error():
+    result = command("-e", "1", preexec_fn=lambda: os.close(1))
+    assert result.returncode == 1 and "no standard output" in result.stderr and "Traceback" not in result.stderr

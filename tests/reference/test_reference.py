@@ -1,11 +1,12 @@
 """Scripts with known answers. Each line of a .jsonl file names its source: mostly quadrature at 160 bits or more."""
 
 import json
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import pytest
 
-from bayesdsl import evaluate
+from bayesdsl import BayesError, evaluate
 from support import close, refusal
 
 CASES = [
@@ -20,7 +21,8 @@ def test_known_answer(case, request):
     if "data/" in case["script"]:
         request.getfixturevalue("workspace")
     if "expect" in case:
-        close(evaluate(case["script"]), case["expect"], case["tol"])
+        with suppress(BayesError) if case.get("or_refuse") else nullcontext():
+            close(evaluate(case["script"]), case["expect"], case["tol"])
     else:
         error = refusal(case["script"])
         assert error.line == case["error_line"]

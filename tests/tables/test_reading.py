@@ -1,7 +1,9 @@
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyreadstat
 import pytest
+import rdata
 
 from bayesdsl import evaluate
 from support import close, refusal
@@ -68,10 +70,10 @@ def test_a_column_is_typed_from_all_its_rows(tmp_path, content, expected):
         (CLEAN + "5\n", "Row 6"),
         (CLEAN + '5,"None\n6,None\n', "line 6 is never closed"),
         (CLEAN + "1269,Total\n", "totals row"),
-        (CLEAN + "1269,\n", "sum of the rows"),
-        (CLEAN + "317.25,M\n612,SD\n", "Row 6 of"),
-        (CLEAN + "\n317.25,\n612,\n", "mean of the rows"),
-        (CLEAN.replace("30,", "1234.25,Ärzte Total\n30,"), "Row 4 of"),
+        (CLEAN + "1269,\n", "statistic of the rows"),
+        (CLEAN + "317.25,M\n612,SD\n", "row 6 of"),
+        (CLEAN + "\n317.25,\n612,\n", "statistic of the rows"),
+        (CLEAN.replace("30,", "1234.25,Ärzte Total\n30,"), "row 4 of"),
         (CLEAN + '"2,5",None\n', "decimal mark"),
         (CLEAN + "5%,None\n", "percentages"),
         ("y,g,y\n1,a,2\n", "both named"),
@@ -157,3 +159,116 @@ def test_wide_data_become_long():
     close(long.y, range(1, 9))
     assert ["".join(row) for row in zip(long.id, long.drug, long.day, strict=True)][2:5] == ["pb1", "pb2", "qa1"]
     assert "4 columns" in str(refusal("longer(w, day=1:3)", w=wide))
+
+
+@pytest.mark.parametrize("content", [*SAME.values(), (CLEAN + "NA,\n,,\n").replace(",,", ",").encode()], ids=range(18))
+def test_the_reader_of_large_files_agrees(tmp_path, content, monkeypatch):
+    path = saved(tmp_path, content)
+    expected = evaluate("read(f)", f=path)
+    monkeypatch.setattr("bayesdsl.tables.delimited._LARGE", 0)
+    table = evaluate("read(f)", f=path)
+    assert table.to_dict() == expected.to_dict() and str(table) == str(expected)
+
+
+def test_a_large_file_is_read_by_arrow(tmp_path, monkeypatch):
+    monkeypatch.setattr("bayesdsl.tables.layout._transposed", None)
+    path = saved(tmp_path, "id,y,g\n" + "01,1.25,a\n1,NA,b\n" * 40_000 + "id,y,g\n" + "01,2.5,a\n" * 40_000)
+    assert evaluate("d <- read(f); c(nrow(d), sum(d$y, na.rm=TRUE), sum(d$id == '01'))", f=path).tolist() == [
+        120_000,
+        150_000,
+        80_000,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "first"),
+    [("10.7,a\n11.3,b\n9.5,a\n", 10.7), ("p01,3\np02,4\np03,2\n", "p01"), ("yes\nno\nyes\n", "yes")],
+)
+def test_a_file_with_no_header_keeps_its_first_row(tmp_path, content, first):
+    assert evaluate("read(f)$V1[1]", f=saved(tmp_path, content)) == first
+
+
+def test_exports_pasted_together(tmp_path):
+    assert evaluate("read(f)$y", f=saved(tmp_path, "y\n1\n2\n\ny\n4\n8\n")).tolist() == [1, 2, 4, 8]
+    assert evaluate("read(f)$a", f=saved(tmp_path, "a,b\nx,u\na,b\ny,v\n")).tolist() == ["x", "y"]
+    assert "another order" in str(refusal("read(f)", f=saved(tmp_path, "y,x\n1,5\n2,6\nx,y\n7,3\n")))
+
+
+def test_dashes_are_zero_only_in_the_accounting_format(tmp_path):
+    assert evaluate("read(f)$y", f=saved(tmp_path, "y,g\n 12.50 ,a\n -   ,b\n$-,b\n")).tolist() == [12.5, 0, 0]
+    path = saved(tmp_path, "y,g\n$12.50,a\n-,b\n$3.00,b\n")
+    assert "zero or missing" in str(refusal("read(f)$y", f=path))
+    assert evaluate('read(f, keep="-")$y', f=path).tolist() == [12.5, 0, 3]
+    assert evaluate('is.na(read(f, na="-")$y)', f=path).tolist() == [False, True, False]
+
+
+def test_dropped_rows_name_their_spellings(tmp_path):
+    path = saved(tmp_path, "y,g\n1,EU\n2,NA\n4,US\n3,EU\n9,US\n")
+    assert 'In g, "NA" counted as missing' in str(evaluate("test y ~ g data=f", f=path))
+
+
+def test_ticked_boxes_are_not_decimals(tmp_path):
+    path = saved(tmp_path, 'y,g\n1,"1,2"\n2,3\n4,"2,4"\n')
+    assert "list of answers" in str(refusal("read(f)$g", f=path))
+    assert evaluate("read(f)$g", f=saved(tmp_path, "y;g\n1;1,5\n2;3\n4;2,5\n")).tolist() == [1.5, 3, 2.5]
+
+
+def test_a_typed_answer_may_span_lines_but_not_swallow_rows(tmp_path):
+    assert evaluate("nrow(read(f))", f=saved(tmp_path, 'y,g,note\n1,a,"fine,\nthanks, really"\n2,b,no\n')) == 2
+    assert "stray quote on line 2" in str(
+        refusal("read(f)", f=saved(tmp_path, 'y,g,note\n1,a,"tall\n2,b,6 ft 2"\n3,a,\n'))
+    )
+
+
+def test_what_a_workbook_hides(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["y", "twice"], [1, "=A2*2"], [2, "=A3*2"], [4, "=A4*2"]):
+        book.active.append(row)
+    book.active.row_dimensions[3].hidden = True
+    book.save(path := tmp_path / "d.xlsx")
+    assert "1 hidden or filtered row" in str(evaluate("test y ~ 1 data=f", f=path))
+    assert "never calculated" in str(refusal("test twice ~ 1 data=f", f=path))
+    book.active.cell(99_000, 1000, "x")
+    book.save(path)
+    assert "ALL99000" in str(refusal("read(f)", f=path))
+    with pd.ExcelWriter(path, engine="xlsxwriter") as writer:
+        pd.DataFrame({"y": [1, 2, 4], "twice": ["=A2*2", 4, 8]}).to_excel(writer, index=False)
+    assert "never calculated" in str(refusal("test twice ~ 1 data=f", f=path))
+
+
+def test_labelled_codes_are_levels_and_still_numbers(tmp_path):
+    d = pd.DataFrame({"g": [2.0, 1, 2, 1, 2, 1], "rating": [1.0, 3, 2, 3, 9, 2]})
+    labels = {"g": {1: "treated", 2: "control"}, "rating": {1: "low", 2: "middle", 3: "high", 9: "refused"}}
+    pyreadstat.write_sav(
+        d, str(path := tmp_path / "d.sav"), variable_value_labels=labels, missing_ranges={"rating": [9]}
+    )
+    expected = evaluate("test y ~ g delta>0", y=[1, 3, 2, 3, 2], g=list("babaa")).log_bf10
+    close(evaluate("test rating ~ g treated > control data=f", f=path).log_bf10, expected)
+    assert "low, middle and high" in str(evaluate("test ~ rating data=f", f=path))
+    assert evaluate('sum(read(f)$g == "control")', f=path) == 3
+
+
+def test_files_of_r(tmp_path):
+    d = pd.DataFrame({"y": Y, "g": pd.Categorical(G, ["None", "Ärzte"])})
+    rdata.write_rds(tmp_path / "d.rds", d)
+    rdata.write_rda(tmp_path / "d.RData", {"first": d, "second": d.iloc[:2]})
+    assert evaluate("read(f)", f=tmp_path / "d.rds").to_dict() == {"y": Y, "g": G}
+    assert evaluate('nrow(read(f, sheet="second"))', f=tmp_path / "d.RData") == 2
+    assert "first and second" in str(refusal("read(f)", f=tmp_path / "d.RData"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [("d.csv", b"%PDF-1.4\0", "PDF"), ("d.sav", b"y\n1\n", "as a .sav file"), ("d.rds", b"y\n1\n", "as a .rds file")],
+)
+def test_other_files_are_named_for_what_they_are(tmp_path, name, content, words):
+    assert words in str(refusal("read(f)", f=saved(tmp_path, content, name)))
+
+
+def test_no_output_replaces_an_input(tmp_path):
+    path = saved(tmp_path, CLEAN, "d.svg")
+    assert "will not be replaced" in str(refusal("test m y ~ 1 data=f; plot m file=f", f=path))
+    assert path.read_text("utf-8") == CLEAN
+    path.chmod(0o640)
+    evaluate("test m k=1 n=3; plot m file=f", f=path)
+    assert path.stat().st_mode & 0o777 == 0o640 and "<svg" in path.read_text("utf-8")

@@ -9,6 +9,7 @@ from pathlib import Path
 from bayesdsl.api.session import Session
 from bayesdsl.errors import BayesError
 from bayesdsl.front.terminal import FORMATS, Terminal, tolerate_narrow_encodings
+from bayesdsl.messages import tr
 from bayesdsl.syntax.parser import MOST_BYTES
 
 _SPREADSHEET_COMMANDS = ("excel", "calc")
@@ -47,6 +48,7 @@ def _run(options: argparse.Namespace, terminal: Terminal) -> int:
     try:
         text, folder, origin = _source(options)
         session, shown = Session(folder, progress=terminal.progress), 0
+        session.scope.host.inputs.update([Path(origin).resolve()] if origin else [])
         if options.report:
             from bayesdsl.front.report import Report
 
@@ -58,7 +60,7 @@ def _run(options: argparse.Namespace, terminal: Terminal) -> int:
             if options.report:
                 report.add(step)
         if options.report:
-            report.save(options.report)
+            report.save(session.scope.host.check_output(options.report))
     except BayesError as error:
         terminal.complain(error, origin)
         return 1
@@ -90,6 +92,10 @@ def _dispatch(arguments: Sequence[str]) -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if sys.stdout is None:  # as when it was closed
+        print(tr("Error: there is no standard output to write to."), file=sys.stderr)
+        return 1
+    sys.stdin = sys.stdin or open(os.devnull)  # noqa: SIM115
     tolerate_narrow_encodings()
     try:
         return _dispatch(sys.argv[1:] if arguments is None else arguments)

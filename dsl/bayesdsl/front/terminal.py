@@ -23,10 +23,10 @@ _SECONDS_BETWEEN_UPDATES = 1.0
 
 
 def tolerate_narrow_encodings() -> None:
-    """A Windows code page cannot spell every name, and that must not cost the user a result."""
+    """A Windows code page cannot spell every name, so redirected output is UTF-8, and a console escapes some."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
 def wants_colour(stream: TextIO) -> bool:

@@ -28,16 +28,28 @@ def require(holds: Mask, message: str, *shown: Floats, argument: str | None = No
 
 
 class Domain(NamedTuple):
+    """A set of numbers, and its description."""
+
     description: str
     contains: Callable[[Floats], Mask]
+    is_whole: bool = False
 
-    def check(self, name: str, values: Floats) -> None:
+    def check(self, name: str, values: Floats) -> Floats:
+        """The values, if all are in the domain. A count that is whole apart from rounding comes back whole."""
+        if self.is_whole:
+            nearest = np.rint(values)
+            values = np.where(
+                np.abs(values - nearest) <= 1e-13 * np.minimum(np.abs(nearest) + 1, 1e11), nearest, values
+            )
         require(self.contains(values), f"{name} must be {self.description}, but it is {{}}", values, argument=name)
+        return values
 
 
-def whole_numbers(least: int) -> Domain:
+def whole_numbers(least: int, most: float = LARGEST_COUNT) -> Domain:
+    """From `least` to `most`."""
+    limit = "1e15" if most == LARGEST_COUNT else f"{most:,.0f}"
     return Domain(
-        f"a whole number from {least} to 1e15", lambda x: (x >= least) & (x <= LARGEST_COUNT) & (x == np.floor(x))
+        f"a whole number from {least:,} to {limit}", lambda x: (x >= least) & (x <= most) & (x == np.floor(x)), True
     )
 
 

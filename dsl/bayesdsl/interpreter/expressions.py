@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from bayesdsl.errors import BayesError, listing, nearest, suggestion
+from bayesdsl.errors import BayesError, listing, nearest
 from bayesdsl.interpreter import operators
 from bayesdsl.interpreter.calls import Given
 from bayesdsl.interpreter.functions import FUNCTIONS, concatenate
@@ -142,7 +142,7 @@ class Evaluator:
         if (value := self.scope.names.get(name, CONSTANTS.get(name))) is not None:
             return value
         if self.table is not None:
-            raise BayesError(f"There is no column {name}.", suggestion(name, self.table.names, "columns"))
+            raise self.table.no_column(name)
         hint = f"Did you mean {close}?" if (close := nearest(name, [*self.scope.names, *CONSTANTS], 0.7)) else None
         for owner, table in self.scope.names.items():
             if isinstance(table, Table) and name in table.loaders:

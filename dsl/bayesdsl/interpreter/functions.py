@@ -21,10 +21,10 @@ from bayesdsl.interpreter.values import (
     common_length,
     mismatch,
 )
-from bayesdsl.numerics.arrays import Floats
+from bayesdsl.numerics.arrays import Floats, check_length
 from bayesdsl.numerics.moments import standard_deviation
 from bayesdsl.tables.table import Table
-from bayesdsl.tables.vector import Vector, check_length
+from bayesdsl.tables.vector import Vector
 
 ELEMENTWISE: dict[str, Callable[[Floats], Floats]] = {
     "sqrt": np.sqrt,
@@ -117,8 +117,7 @@ def _seq(given: Given) -> Value:
 
 def _rep(given: Given) -> Value:
     x, each = as_vector("x", given.named["x"]), int(given.number("each", whole_numbers(1)) or 1)
-    times = as_numbers("times", given.named.get("times", Vector.of(1)))
-    COUNT.check("times", times)
+    times = COUNT.check("times", as_numbers("times", given.named.get("times", Vector.of(1))))
     if len(times) not in (1, len(x) * each):
         raise BayesError(f"times must be one number, or {len(x) * each:,}: one for each element.", argument="times")
     check_length(len(x) * each * max(times[0], 1) if len(times) == 1 else times.sum())

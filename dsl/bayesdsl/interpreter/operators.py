@@ -8,8 +8,8 @@ from bayesdsl.errors import BayesError
 from bayesdsl.inference.domains import NUMBER, require
 from bayesdsl.interpreter.scope import Value
 from bayesdsl.interpreter.values import as_array, as_number, as_vector, common_length, mismatch
-from bayesdsl.numerics.arrays import Floats, Mask
-from bayesdsl.tables.vector import Vector, check_length
+from bayesdsl.numerics.arrays import Floats, Mask, check_length
+from bayesdsl.tables.vector import Vector
 
 ARITHMETIC: dict[str, Callable[[Floats, Floats], Floats]] = {
     "+": np.add,

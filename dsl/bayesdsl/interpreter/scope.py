@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from bayesdsl.errors import BayesError
 from bayesdsl.inference.priors import Distribution
+from bayesdsl.messages import tr
 from bayesdsl.results.chart import Chart
 from bayesdsl.results.description import Outcome
 from bayesdsl.tables.table import Table
@@ -19,6 +20,7 @@ Value: TypeAlias = Vector | Table | Distribution | Outcome
 class Host:
     folder: Path | None  # that paths are relative to; None forbids all use of files
     draw: Callable[[Chart, Path, bool], str]  # given a file, or else a folder; says where the figure went
+    inputs: set[Path] = field(default_factory=set)  # the files that have been read
 
     def path(self, written: str) -> Path:
         if self.folder is None:
@@ -29,6 +31,15 @@ class Host:
             return self.folder / Path(written).expanduser()
         except RuntimeError:
             raise BayesError(f"There is no home folder for {written}.") from None
+
+    def check_output(self, path: Path) -> Path:
+        """The path, unless writing to it would replace a file that has been read."""
+        if path.is_file() and any(read.exists() and path.samefile(read) for read in self.inputs):
+            raise BayesError(
+                tr("{path} was read in this run, so it will not be replaced.", path=path.name),
+                tr("Choose another name."),
+            )
+        return path
 
 
 @dataclass

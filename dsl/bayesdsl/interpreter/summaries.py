@@ -5,13 +5,14 @@ from collections.abc import Collection
 import numpy as np
 
 from bayesdsl.errors import BayesError, listing
+from bayesdsl.inference.samples import Stats
 from bayesdsl.interpreter.arguments import Arguments
 from bayesdsl.interpreter.catalog import FAMILIES
 from bayesdsl.interpreter.catalog.statistics import STATISTICS
 from bayesdsl.interpreter.scope import Value
 from bayesdsl.interpreter.values import as_array, as_numbers, common_length, mismatch
 from bayesdsl.numerics.arrays import Floats
-from bayesdsl.results.study import Family, Stats, Study
+from bayesdsl.results.study import Family, Study
 from bayesdsl.tables.table import Table
 
 _FORMS = {frozenset(form): (family, form) for family in FAMILIES.values() for form in family.forms}
@@ -85,8 +86,7 @@ def statistic(name: str, value: Value) -> Floats:
         _refuse_margins(values[0])
     else:
         values = np.atleast_2d(as_array(name, value)) if name == "counts" else as_numbers(name, value)
-    STATISTICS[name].domain.check(name, values)
-    return values
+    return STATISTICS[name].domain.check(name, values)
 
 
 def checked(family: Family, stats: Stats) -> Stats:

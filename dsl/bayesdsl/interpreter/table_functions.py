@@ -31,7 +31,7 @@ def read(host: Host, path: str, given: Given | None = None) -> Table:
         sheet = as_text("sheet", chosen) if is_name else int(as_number("sheet", chosen, whole_numbers(1)))
     encoding, decimal, separator = given.text("encoding"), given.text("decimal"), given.text("sep")
     try:
-        encoding = None if encoding is None else codecs.lookup(encoding).name.replace("-", "_").removesuffix("_sig")
+        encoding = None if encoding is None else codecs.lookup(encoding).name.removesuffix("-sig")
     except (LookupError, ValueError):
         raise BayesError(f"There is no encoding {encoding}.", argument="encoding") from None
     if separator is not None:
@@ -41,9 +41,11 @@ def read(host: Host, path: str, given: Given | None = None) -> Table:
         skip=given.whole("skip", 0),
         rows=given.whole("rows", 1),
         header=given.number("header", PROBABILITY) != 0,
-        skip_below=given.whole("skip_below", 0) or 0,
-        missing=given.words("na"),
+        skip_below=given.whole("skip_below", 0),
+        missing=tuple(given.words("na")),
+        keep=tuple(given.words("keep")),
     )
+    host.inputs.add(location.resolve())
     return read_table(location, path, options, sheet, encoding, separator)
 
 
@@ -79,8 +81,8 @@ TABLE_FUNCTIONS = {
     "read": Function(
         lambda given: read(given.host, as_text("path", given.named["path"]), given),
         ("path",),
-        ("sheet", "encoding", "sep", "decimal", "na", "header", "skip", "skip_below", "rows"),
-        "Reads a table from a CSV, TSV, text, xlsx, xls or ods file.",
+        ("sheet", "encoding", "sep", "decimal", "na", "keep", "header", "skip", "skip_below", "rows"),
+        "Reads a table from a text file, a workbook, or a data file of SPSS, Stata, SAS or R.",
     ),
     "subset": Function(_subset, ("data", "condition"), (), "The rows of a table that meet a condition."),
     "data.frame": Function(_data_frame, (), (), "Makes a table from named vectors.", variadic=True),

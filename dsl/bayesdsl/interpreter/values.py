@@ -53,8 +53,7 @@ def as_number(what: str, value: Value, domain: Domain) -> float:
     values = as_numbers(what, value)
     if len(values) > 1:
         raise mismatch(what, "a single number", value)
-    domain.check(what, values)
-    return float(values[0])
+    return float(domain.check(what, values)[0])
 
 
 def as_text(what: str, value: Value) -> str:

@@ -8,11 +8,15 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bayesdsl.errors import BayesError
+from bayesdsl.messages import tr
+
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Selection: TypeAlias = Ints | slice
 
+MOST_ELEMENTS = 100_000_000
 EPSILON = float(np.finfo(float).eps)
 CACHE_POINTS = 12_000  # temporaries of this size stay in cache, and under the allocator's threshold for fresh pages
 
@@ -65,3 +69,15 @@ class Batch:
         if self.size == 1:
             return self
         return replace(self, **{name: pick(values, rows) for name, values in self.arrays().items()})
+
+
+def check_length(length: float) -> None:
+    """Refuses an array past the limit, before it is made."""
+    if not length <= MOST_ELEMENTS:
+        raise BayesError(
+            tr(
+                "A vector may hold {most:,} elements at most, and this needs {length:,.0f}.",
+                most=MOST_ELEMENTS,
+                length=length,
+            )
+        )

@@ -10,12 +10,20 @@ _MOST_QUANTA = 1024
 
 def unit_of(x: Floats) -> float:
     """A power of two near the largest value. Dividing by it is exact, and keeps squares from underflowing."""
-    return float(np.ldexp(1.0, np.frexp(np.abs(x).max(initial=0))[1] - 1))
+    return float(np.ldexp(1.0, np.frexp(max(x.max(initial=0), -x.min(initial=0)))[1] - 1))
 
 
 def standard_deviation(x: Floats, ddof: int = 0) -> float:
     """As np.std, at any scale."""
-    return float(np.std(x / (unit := unit_of(x)), ddof=ddof)) * unit
+    scaled = x / (unit := unit_of(x))
+    scaled -= scaled.mean()
+    return float(np.sqrt(np.einsum("i,i", scaled, scaled) / (len(x) - ddof))) * unit
+
+
+def correlation(x: Floats, y: Floats) -> float:
+    """Pearson's r, of two variables that both vary."""
+    x, y = (values / unit_of(values) for values in (x - x.mean(), y - y.mean()))
+    return float(x @ y / np.sqrt((x @ x) * (y @ y)))
 
 
 def is_constant(x: Floats) -> bool:

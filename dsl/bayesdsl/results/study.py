@@ -3,18 +3,16 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 from bayesdsl.inference.axes import REAL_LINE, Axis
 from bayesdsl.inference.engine import Estimate
 from bayesdsl.inference.likelihood import Likelihood
 from bayesdsl.inference.priors import Distribution, Prior
-from bayesdsl.numerics.arrays import Floats, Mask
+from bayesdsl.inference.samples import Sample, Stats
+from bayesdsl.numerics.arrays import Floats
 
 PRESETS = ("medium", "wide", "ultrawide")
-
-Stats: TypeAlias = Mapping[str, Floats]
-"""Each has one entry a test along its first axis, or a single entry for all."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -63,8 +61,7 @@ class Study:
     notes: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
     dropped: int = 0
-    # For raw data: the statistics after each row, and whether there were enough data by then.
-    running: Callable[[], tuple[Stats, Mask]] | None = None
+    sample: Sample | None = None  # the raw data, if the statistics came from any
     options: Mapping[str, Any] = field(default_factory=dict)
     order_is_plain: bool = True  # whether the groups come in an order that the user gave, or can see in the data
     predictor: str = ""  # the numeric variable whose two values are the groups

@@ -11,13 +11,14 @@ from bayesdsl.inference.axes import REAL_LINE
 from bayesdsl.inference.engine import Estimate
 from bayesdsl.inference.hypothesis import Spread
 from bayesdsl.inference.priors import Distribution, Uniform
+from bayesdsl.inference.samples import Stats
 from bayesdsl.numerics.arrays import Floats, stretch
 from bayesdsl.results import curves, wording
 from bayesdsl.results.chart import Chart
 from bayesdsl.results.description import Charts, Column, Description, Fields, Listing
 from bayesdsl.results.question import ParameterQuestion, Question, against_null, hypothesis_names
 from bayesdsl.results.ranking import Ranking
-from bayesdsl.results.study import Stats, Study
+from bayesdsl.results.study import Study
 from bayesdsl.results.verdict import Verdict
 from bayesdsl.tables.vector import Vector
 
@@ -101,7 +102,7 @@ class Tested(Verdict):
             *("bf10", "bf01", "log_bf10", "evidence", "p_h1", "p_h0", *classical),
             *(_POSTERIOR_FIELDS[:3] if estimate else ()),
             *["n"] * (self._sample_size() is not None),
-            *["dropped"] * (self.study.running is not None),
+            *["dropped"] * (self.study.sample is not None),
             *("method", "log_error"),
         ]
         details = [*filter(None, [estimate, self._second_opinion()])]
@@ -152,12 +153,12 @@ class Tested(Verdict):
         )
 
     def path(self) -> Floats:
-        if self.study.running is None:
+        if self.study.sample is None:
             hint = "Test the raw data with a formula, as in: test x y ~ 1"
             raise BayesError("Summary statistics have no order, so there is no path to follow.", hint)
         if self.size > 1:
             raise BayesError("A sequential analysis follows one test, and this is a table of them.")
-        running, enough = self.study.running()
+        running, enough = self.study.sample.running()
         stats = {**self.study.stats, **{name: values[enough] for name, values in running.items()}}
         path = np.zeros(len(enough))
         path[enough] = against_null(replace(self.study, stats=stats), self.question)[0].log_value

@@ -1,226 +1,298 @@
-"""Finds the table in a sheet of rows: past titles and empty rows, and short of notes and totals."""
+"""Finds the table in a sheet of rows: past titles, empty rows and repeated headers, and short of notes and totals."""
 
-import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import chain, compress, islice
-from typing import Any, TypeAlias
+from itertools import chain, islice
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from bayesdsl.errors import BayesError, plural
-from bayesdsl.numerics.arrays import Ints
+from bayesdsl.errors import BayesError
+from bayesdsl.messages import tr, trn
+from bayesdsl.numerics.arrays import MOST_ELEMENTS, Ints, Mask
+from bayesdsl.tables import headers, totals
 from bayesdsl.tables.bulk import without_collection
-from bayesdsl.tables.cells import MISSING, Context, text_of, typed_column
-from bayesdsl.tables.numerals import Mark, marks_that_fit
+from bayesdsl.tables.cells import Cells, ListCells, text_of
+from bayesdsl.tables.columns import Context, decimal_evidence, typed_column
+from bayesdsl.tables.numerals import Mark, is_numeral
 from bayesdsl.tables.table import Table
-from bayesdsl.tables.totals import first_summary_row
-from bayesdsl.tables.vector import MOST_ELEMENTS
+from bayesdsl.tables.vector import Vector
 
 Row: TypeAlias = Sequence[Any]
+BodyReader: TypeAlias = Callable[[int, int], Sequence[Cells] | None]
+"""A faster way to the columns, given the rows to skip and the width, or None if it cannot vouch for them."""
 
-_HEAD_ROWS = 60
+HEAD_ROWS = 60
+MOST_CELLS = 2 * MOST_ELEMENTS
 
 
 @dataclass(frozen=True)
 class Options:
-    """What the user stated about a file."""
+    """What the user stated about a file, or what is known of a range."""
 
     decimal: Mark | None = None
     skip: int | None = None  # rows above the header
     rows: int | None = None  # data rows to read
     header: bool = True
-    skip_below: int = 0  # rows between the header and the data
+    skip_below: int | None = None  # rows between the header and the data
     missing: Sequence[str] = ()  # further spellings of a missing value
-    only_blanks_are_missing: bool = False
+    keep: Sequence[str] = ()  # spellings that are not missing
+    is_range: bool = False
+    commas_likely: bool = False
 
 
-def _filled(row: Row) -> list[int]:
-    return [column for column, cell in enumerate(row) if text_of(cell)]
+class _Top(NamedTuple):
+    header: list[str]
+    skipped: int  # rows above the first of data
+    notes: list[str]
 
 
-def _is_number(cell: object) -> bool:
-    return bool(marks_that_fit(text_of(cell)))
+def _top(head: list[list[str]], source: str, options: Options) -> _Top:
+    if not any(map(any, head)):
+        raise BayesError(
+            tr("There is no table in {source}: its first {rows} rows are empty.", source=source, rows=HEAD_ROWS)
+        )
+    position, notes = headers.header_position(head) if options.skip is None else 0, []
+    header, body = head[position], head[position + 1 :]
+    if any(map(any, head[:position])):
+        notes.append(trn("Skipped {count} row above the header.", "Skipped {count} rows above the header.", position))
+    if not (options.header and (options.skip is not None or headers.is_header(header, body, expected=True))):
+        if options.header:
+            notes.append(
+                tr(
+                    "The first row is like the others, so it is read as data. If it is the header, give skip={skip}.",
+                    skip=position,
+                )
+            )
+        return _Top([""] * len(header), position + (options.skip_below or 0), notes)
+    header = ["", *header] if headers.has_row_names(header, body) else header
+    below = headers.import_rows(body) if options.skip_below is None else options.skip_below
+    if options.skip_below is None and below:
+        notes.append(
+            trn(
+                "Skipped {count} row of survey metadata below the header.",
+                "Skipped {count} rows of survey questions and metadata below the header.",
+                below,
+            )
+        )
+    elif options.skip_below is None and len(body) > 2 and headers.is_second_header(body[0], body[1:], options.missing):
+        line, cell = (options.skip or 0) + position + 2, next(filter(None, body[0]))[:60]
+        raise BayesError(
+            tr(
+                'Row {row} of {source} holds text such as "{cell}" that fits none of its columns.',
+                row=line,
+                source=source,
+                cell=cell,
+            ),
+            tr("Delete that row, or keep it out of the range.")
+            if options.is_range
+            else tr("If it holds questions or units, give read() skip_below=1. If it is data, give skip_below=0."),
+        )
+    return _Top(header, position + 1 + below, notes)
 
 
-def _header_position(head: list[Row]) -> int:
-    filled = [len(_filled(row)) for row in head]
-    widest = max(filled)
-    first = next(position for position, count in enumerate(filled) if count > widest / 2 or count == widest)
-    if widest == 2:  # a lone name above two columns is a header only beside R's row names
-        first = next(position for position, row in enumerate(head) if 1 in _filled(row) or filled[position] == 2)
-    has_numbers = [any(map(_is_number, row)) for row in head]
-    for position in range(first + 1, min(first + 12, len(head) - 1)):
-        names_numbers = filled[position] == widest and not has_numbers[position] and has_numbers[position + 1]
-        set_apart = not filled[position - 1] or max(filled[:position]) < widest
-        if names_numbers and set_apart and not MISSING.intersection(text_of(cell) or "x" for cell in head[position]):
-            return position
-    return first
+def _ragged(line: int, cells: int, width: int, source: str) -> BayesError:
+    return BayesError(
+        trn(
+            "Row {row} of {source} has {count} cell, but the header has {width}.",
+            "Row {row} of {source} has {count} cells, but the header has {width}.",
+            cells,
+            row=line,
+            source=source,
+            width=width,
+        ),
+        tr(
+            "A name or value that holds the separator must be in quotes, and a missing value still needs its "
+            "separator. To pass over a broken header, give read() skip=1 and header=FALSE."
+        ),
+    )
 
 
-def _has_row_names(header: Row, body: list[Row]) -> bool:
-    """R's write.table leaves the first column out of the header."""
-    rows = [row for row in body if _filled(row)]
-    if not rows or any(len(row) != len(header) + 1 for row in rows) or not any(text_of(row[-1]) for row in rows):
-        return False
-    names = [text_of(row[0]) for row in rows]
-    counted = names == [str(number + 1) for number in range(len(names))]
-    return counted or (len(set(names)) == len(names) and not any(map(_is_number, names)))
+def check_cells(count: int, source: str) -> None:
+    """Refuses a table past the limit."""
+    if count > MOST_CELLS:
+        raise BayesError(
+            tr("A table may hold {most:,} cells at most, and {source} has more.", most=MOST_CELLS, source=source)
+        )
 
 
 @without_collection()
-def _columns(rows: Iterator[Row], width: int, first_line: int, source: str) -> tuple[list[list[Any]], dict[int, int]]:
+def _transposed(rows: Iterator[Row], width: int, first_line: int, source: str) -> tuple[list[Cells], dict[int, int]]:
     """The body as columns, and the length of each row that was too short."""
     columns: list[list[Any]] = [[] for _ in range(width)]
     short: dict[int, int] = {}
     while chunk := list(islice(rows, 512)):
         if set(map(len, chunk)) != {width}:
             for offset, row in enumerate(chunk):
-                position, filled = len(columns[0]) + offset, _filled(row)
-                if filled and filled[-1] >= width:
-                    raise _ragged(first_line + position, len(row), width, source)
-                if filled and len(row) < width:
-                    short[position] = len(row)
+                line, used = first_line + len(columns[0]) + offset, headers.filled(list(map(text_of, row)))
+                if used and used[-1] >= width:
+                    raise _ragged(line, len(row), width, source)
+                if used and len(row) < width:
+                    short[line] = len(row)
                 chunk[offset] = [*row[:width], *[""] * (width - len(row))]
         for column, cells in zip(columns, zip(*chunk, strict=True), strict=True):
             column.extend(cells)
-        if len(columns[0]) * width > 2 * MOST_ELEMENTS:
-            raise BayesError(f"A table may hold {2 * MOST_ELEMENTS:,} cells at most, and {source} has more.")
-    return columns, short
+        check_cells(len(columns[0]) * width, source)
+    return list(map(ListCells, columns)), short
 
 
-def _ragged(line: int, cells: int, width: int, source: str) -> BayesError:
-    return BayesError(
-        f"Row {line} of {source} has {plural(cells, 'cell')}, but the header has {width}.",
-        "A name or value that holds the separator must be in quotes, and a missing value still needs its separator. "
-        "To pass over a broken header, give read() skip=1 and header=FALSE.",
-    )
+def _first_rows(rows: Iterator[Row], count: int) -> Iterator[Row]:
+    """Up to `count` rows that hold anything, and the empty ones among them."""
+    for row in rows:
+        count -= any(map(text_of, row))
+        if count < 0:
+            return
+        yield row
 
 
-def _empty_rows(columns: list[list[Any]]) -> list[int]:
-    first = columns[0]
-    empty = [] if all(first) else [row for row, cell in enumerate(first) if not cell and not text_of(cell)]
-    for column in columns[1:]:
-        empty = [row for row in empty if not text_of(column[row])]
-    return empty
+def _empty_or_header(columns: Sequence[Cells], header: Sequence[str]) -> Mask:
+    """The rows in which every cell is blank or one of the header's. Exports pasted together repeat their header."""
+    names, rows = {"", *header}, np.ones(len(columns[0]), dtype=bool)
+    for column in columns:
+        if not (rows := rows & column.among(names)).any():
+            break
+    return rows
 
 
-def _footnotes(columns: list[list[Any]], lines: Ints) -> int:
+def _repeated_headers(
+    columns: Sequence[Cells], header: list[str], suspects: Mask, first_line: int, source: str
+) -> Mask:
+    """Of the suspect rows, those that are empty or are the header again."""
+    rows = np.flatnonzero(suspects)
+    cells = [column.take(suspects) for column in columns]
+    junk = np.logical_and.reduce([column.among([""]) for column in cells])
+    for place in np.flatnonzero(~junk).tolist():
+        row = [column.texts(place, place + 1)[0] for column in cells]
+        junk[place] = row == header
+        if row != header and sorted(row) == sorted(header):
+            message = tr(
+                "Row {row} of {source} repeats the header with its columns in another order.",
+                row=first_line + rows[place],
+                source=source,
+            )
+            raise BayesError(message, tr("Give every part of the file the same order of columns."))
+    suspects[rows] = junk
+    return suspects
+
+
+def _footnotes(columns: Sequence[Cells], lines: Ints) -> int:
     """How many rows at the end are lone pieces of text, set apart from the table by an empty row."""
     for count in range(1, min(10, len(lines))):
-        cells = [column[-count] for column in columns if text_of(column[-count])]
-        if len(cells) != 1 or _is_number(cells[0]) or (len(columns) == 1 and " " not in text_of(cells[0])):
+        cells = [
+            text for column in columns for text in column.texts(len(lines) - count, len(lines) - count + 1) if text
+        ]
+        if len(cells) != 1 or is_numeral(cells[0]) or (len(columns) == 1 and " " not in cells[0]):
             break
         if lines[-count] - lines[-count - 1] > 1:
             return count
     return 0
 
 
-def _refuse_totals(table: Table, columns: dict[str, list[Any]], lines: Ints, source: str, is_range: bool) -> None:
-    if (found := first_summary_row(table, columns, lines)) is None:
+def refuse_summaries(
+    table: Table, columns: dict[str, Cells], lines: Ints, place: Callable[[int], str], is_range: bool
+) -> None:
+    """Refuses a table that holds a row of totals, means or the like."""
+    if (found := totals.first_summary_row(table, columns, lines)) is None:
         return
-    row, reason = found
-    stop = f", or stop above it with read(..., rows={row})" * (row > 1 and row >= table.size - 6)
-    hint = "Leave it out of the range." if is_range else f"Delete it{stop}. If it is data, say rows={table.size}."
-    raise BayesError(f"Row {lines[row]} of {source} looks like a totals row, not data: {reason}.", hint)
-
-
-def _blanked(column: list[Any], missing: Sequence[str]) -> list[Any]:
-    """A code such as -99 also matches -99.0 and -99,00."""
-    numerals = [re.escape(code) + r"([.,]0*)?" * code.lstrip("-").isdigit() for code in missing]
-    codes = {cell: "" for cell in set(column) if re.fullmatch("|".join(numerals), text_of(cell))}
-    return list(map(codes.get, column, column))
-
-
-def named_columns(header: Row, columns: Iterable[Any], source: str) -> dict[str, Any]:
-    """A column with no name is dropped if it is empty, and otherwise named by its position."""
-    named: dict[str, Any] = {}
-    for position, (cell, column) in enumerate(zip(header, columns, strict=True), start=1):
-        name = unicodedata.normalize("NFC", " ".join(text_of(cell).split()))
-        if not name and not any(map(text_of, column)):
-            continue
-        name = name or f"V{position}"
-        if name in named:
-            raise BayesError(f'Two columns of {source} are both named "{name}".', "Give each column its own name.")
-        named[name] = column
-    return named
-
-
-def _decimal_evidence(columns: Iterable[list[Any]]) -> Mark | None:
-    cells = {cell for column in islice(columns, 200) for cell in column[:50] if isinstance(cell, str)}
-    if not any("," in cell for cell in cells):
-        return None
-    marks = {fits[0] for cell in cells if len(fits := marks_that_fit(cell.strip())) == 1}
-    return marks.pop() if len(marks) == 1 else None
-
-
-def table_from_rows(rows: Iterable[Row], source: str, options: Options, *, commas_likely: bool = False) -> Table:
-    remaining = islice(rows, options.skip or 0, None)
-    head = list(islice(remaining, _HEAD_ROWS))
-    if not any(map(_filled, head)):
-        raise BayesError(f"There is no table in {source}: its first {_HEAD_ROWS} rows are empty.")
-    position = _header_position(head) if options.skip is None else 0
-    header, body = list(head[position]), head[position + 1 :]
-    notes = [f"Skipped {plural(position, 'row')} above the header."] if any(map(_filled, head[:position])) else []
-    all_numbers = options.skip is None and all(_is_number(header[column]) for column in _filled(header))
-    if all_numbers and body and len(_filled(header)) > 1 and _filled(body[0])[:1] < _filled(header)[:1]:
-        all_numbers = False  # an empty corner marks a row of labels, such as years
-    if all_numbers or not options.header:
-        advice = f"The first row holds only numbers, so it is read as data. If it is the header, give skip={position}."
-        notes += [advice] * options.header
-        header, body, position = [""] * len(header), head[position:], position - 1
-    elif _has_row_names(header, body):
-        header.insert(0, "")
-    first_line = (options.skip or 0) + position + 2 + options.skip_below
-
-    data: Iterator[Row] = islice(chain(body, remaining), options.skip_below, None)
-    if options.rows is not None:
-        data = _first_rows(data, options.rows)
-    columns, short = _columns(data, len(header), first_line, source)
-    keep = np.ones(len(columns[0]), dtype=bool)
-    keep[_empty_rows(columns)] = False
-    lines = np.flatnonzero(keep) + first_line
-    if not keep.all():
-        flags = keep.tolist()
-        columns = [list(compress(column, flags)) for column in columns]
-    if footnotes := _footnotes(columns, lines):
-        notes.append(f"Skipped {plural(footnotes, 'row')} of notes below the table.")
-        columns, lines = [column[:-footnotes] for column in columns], lines[:-footnotes]
-    if not len(lines):
-        raise BayesError(
-            f"There is a header in {source}, but no data below it.", "If it has some, check its encoding=."
+    if is_range:
+        hint = tr("Leave it out of the range. If it is data, move it higher up.")
+    elif found.row > 1 and found.row >= table.size - 8:
+        hint = tr(
+            "Delete it, or stop above it with read(..., rows={above}). If it is data, say rows={size}.",
+            above=found.row,
+            size=table.size,
         )
+    else:
+        hint = tr("Delete it. If it is data, give read() rows={size}.", size=table.size)
+    message = tr("There seems to be a totals row, not data, in {place}.", place=place(found.row))
+    raise BayesError(f"{message} {found.reason}", hint)
 
-    needed = max(_filled(header), default=len(header) - 1) + 1
-    for row, length in short.items():
-        if length < needed and first_line + row <= lines[-1]:
-            raise _ragged(first_line + row, length, needed, source)
-    if options.missing:
-        columns = [_blanked(column, options.missing) for column in columns]
-    named = named_columns(header, columns, source)
-    evidence = cache(partial(_decimal_evidence, columns))
+
+def column_names(header: Iterable[str]) -> list[str]:
+    """In one spelling, with V1, V2 and so on for those that are blank."""
+    names = (unicodedata.normalize("NFC", " ".join(name.split())) for name in header)
+    return [name or f"V{position}" for position, name in enumerate(names, start=1)]
+
+
+def unique_names(names: Sequence[str]) -> list[str]:
+    """Columns that share a name are numbered."""
+    counts, seen = Counter(names), Counter[str]()
+    numbered = []
+    for name in names:
+        seen[name] += 1
+        numbered.append(name if counts[name] == 1 else f"{name}.{seen[name]}")
+    return numbered
+
+
+def table_from_rows(rows: Iterable[Row], source: str, options: Options, read_body: BodyReader | None = None) -> Table:
+    """The table in a file's, a sheet's or a range's rows."""
+    remaining = islice(rows, options.skip or 0, None)
+    head = list(islice(remaining, HEAD_ROWS))
+    header, skipped, notes = _top([list(map(text_of, row)) for row in head], source, options)
+    first_line, short = (options.skip or 0) + skipped + 1, dict[int, int]()
+    if options.rows is not None or not (columns := read_body and read_body(first_line - 1, len(header))):
+        body = islice(chain(head, remaining), skipped, None)
+        columns, short = _transposed(
+            body if options.rows is None else _first_rows(body, options.rows), len(header), first_line, source
+        )
+    check_cells(len(columns[0]) * len(columns), source)
+    keep = _empty_or_header(columns, header)
+    if keep.any():
+        keep = _repeated_headers(columns, header, keep, first_line, source)
+        if repeats := int((keep & ~columns[headers.filled(header)[0]].among([""])).sum()) if any(header) else 0:
+            notes.append(
+                trn("Skipped {count} repeat of the header.", "Skipped {count} repeats of the header.", repeats)
+            )
+        columns = [column.take(~keep) for column in columns]
+    lines = np.flatnonzero(~keep).astype(np.int32) + first_line
+    if footnotes := _footnotes(columns, lines):
+        notes.append(
+            trn(
+                "Skipped {count} row of notes below the table.",
+                "Skipped {count} rows of notes below the table.",
+                footnotes,
+            )
+        )
+        columns, lines = [column.take(lines < lines[-footnotes]) for column in columns], lines[:-footnotes]
+    if not len(lines):
+        message = tr("There is a header in {source}, but no data below it.", source=source)
+        raise BayesError(message, tr("If it has some, check its encoding=."))
+    needed = max(headers.filled(header), default=len(header) - 1) + 1
+    for line, length in short.items():
+        if length < needed and line <= lines[-1]:
+            raise _ragged(line, length, needed, source)
+    return _typed(header, columns, lines, source, options, notes)
+
+
+def _typed(
+    header: list[str], columns: Sequence[Cells], lines: Ints, source: str, options: Options, notes: list[str]
+) -> Table:
+    used = [place for place, name in enumerate(header) if name or not columns[place].among([""]).all()]
+    every = column_names(header)
+    names = [every[place] for place in used]
+    named = dict(zip(unique_names(names), (columns[place] for place in used), strict=True))
+
+    def place(row: int) -> str:
+        return tr("row {row} of {source}", row=lines[row], source=source)
+
+    evidence = cache(lambda: decimal_evidence({text for column in columns[:200] for text in column.texts(0, 50)}))
     context = Context(
-        lambda row: f"row {lines[row]} of {source}",
-        options.decimal,
-        evidence,
-        commas_likely,
-        options.only_blanks_are_missing,
+        place, options.decimal, evidence, options.commas_likely, options.is_range, options.missing, options.keep
     )
-    loaders = {name: cache(partial(typed_column, name, cells, context)) for name, cells in named.items()}
-    first = next(iter(named), "")
-    unnamed = any(map(text_of, header)) and first not in map(text_of, header) and first.startswith("V")
-    table = Table(loaders, len(lines), tuple(notes), first if unnamed else None)
+    loaders: dict[str, Callable[[], Vector]] = {
+        name: cache(partial(typed_column, name, cells, context)) for name, cells in named.items()
+    }
+    shared = [name for name, count in Counter(names).items() if count > 1]
+    notes += [tr("The columns named {name} are numbered, as {name}.1 and so on.", name=name) for name in shared]
+    if label := totals.odd_last_label(named, len(lines)):
+        notes.append(
+            tr('The last row is labelled "{label}", but holds no average, so it is read as data.', label=label)
+        )
+    row_names = next(iter(named)) if any(header) and not header[used[0]] else None
+    table = Table(loaders, len(lines), tuple(notes), row_names)
     if options.rows is None:
-        _refuse_totals(table, named, lines, source, options.only_blanks_are_missing)
+        refuse_summaries(table, named, lines, place, options.is_range)
     return table
-
-
-def _first_rows(rows: Iterator[Row], count: int) -> Iterator[Row]:
-    """Up to `count` rows that hold anything, and the empty ones among them."""
-    for row in rows:
-        count -= bool(_filled(row))
-        if count < 0:
-            return
-        yield row

@@ -10,11 +10,11 @@ from bayesdsl.numerics.arrays import Floats
 
 Mark: TypeAlias = Literal[".", ","]
 
-_CURRENCIES = "$€£¥₹"
+_CURRENCIES = "$€£¥₹￥円"
 _PLAIN = str.maketrans(
-    dict.fromkeys("−–－", "-")
+    dict.fromkeys("−–－▲△", "-")
     | dict.fromkeys("\u00a0\u202f\u2009'’", " ")
-    | {"．": ".", "％": "%", "\n": "?", "_": "?"}
+    | {"．": ".", "，": ",", "％": "%", "\n": "?", "_": "?"}
     | dict.fromkeys(_CURRENCIES, "")
 )
 _BODY = r"(?:\d+(?:{0}\d*)?|{0}\d+|[1-9]\d{{0,2}}(?:(?:{1}\d\d\d)+|(?: \d\d\d)+|(?:{1}\d\d)+{1}\d\d\d)(?:{0}\d*)?)"
@@ -43,3 +43,26 @@ def to_numbers(cells: Sequence[str], mark: Mark) -> Floats:
     plain = text.translate(str.maketrans(marks | {" ": "", "%": "", "(": "-", ")": ""}))
     values = np.fromiter(map(float, plain.split("\0")), float, len(cells))
     return values / 100 if "%" in text else values
+
+
+def is_numeral(text: str) -> bool:
+    """Whether it is a number under either decimal mark."""
+    return bool(marks_that_fit(text))
+
+
+def is_accounting_zero(cell: str) -> bool:
+    """The accounting format shows zero as a dash, with a currency sign or with padding after it."""
+    return cell.translate(_PLAIN).strip() == "-" and (cell.strip() != cell.lstrip() or len(cell.strip()) > 1)
+
+
+def looks_like_money(text: str) -> bool:
+    """Whether a numeral has a currency sign, brackets or grouped thousands."""
+    return bool(re.search(rf"[{_CURRENCIES}(]|\d[,. ]\d\d\d([,.]|$)(?<!\.\d\d\d)", text))
+
+
+def is_list(text: str) -> bool:
+    """Whether it could be the boxes that someone ticked, such as 1,3,4."""
+    if not re.fullmatch(r"[1-9]\d?(, ?[1-9]\d?)+", text):
+        return False
+    boxes = list(map(int, text.split(",")))
+    return boxes == sorted(set(boxes)) and boxes[-1] <= 30

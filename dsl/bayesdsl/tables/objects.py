@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 
 from bayesdsl.errors import BayesError
-from bayesdsl.tables.cells import Context, text_of, typed_column
-from bayesdsl.tables.layout import named_columns
+from bayesdsl.messages import tr
+from bayesdsl.numerics.arrays import check_length
+from bayesdsl.tables.cells import ListCells, text_of
+from bayesdsl.tables.columns import Context, typed_column
+from bayesdsl.tables.layout import column_names, unique_names
 from bayesdsl.tables.table import Table
-from bayesdsl.tables.vector import Vector, check_length
+from bayesdsl.tables.vector import Vector
 
 _ABSENT = ("", "<NA>", "NaT")  # as None, NaN and pandas' own missing values print
 _PLAIN = re.compile(r"-?\d+(\.\d+)?")
@@ -43,7 +46,7 @@ def _vector(name: str, value: Any) -> Vector:
     if array.ndim > 1 or array.dtype.kind == "c" or (array.dtype.kind == "O" and not hasattr(value, "__len__")):
         raise BayesError(f"{name} is a {type(value).__name__}, but a variable must be numbers, text or a data frame.")
     cells = array.tolist()
-    column = typed_column(name, cells, Context(lambda row: f"element {row + 1}"))
+    column = typed_column(name, ListCells(cells), Context(lambda row: tr("element {number}", number=row + 1)))
     present = (cell for cell in cells if text_of(cell) not in _ABSENT)
     # Any reader would have made plain numerals into numbers, so they are text on purpose.
     is_deliberate = column.kind == "number" and all(isinstance(c, str) and _PLAIN.fullmatch(c) for c in present)
@@ -62,7 +65,13 @@ def from_python(name: str, value: Any) -> Vector | Table:
         return Table.of(columns)
     if hasattr(value, "columns") and hasattr(value, "shape"):
         frame = value.copy() if hasattr(value, "copy") else value
-        series = named_columns(list(frame.columns), (frame[key] for key in frame.columns), name)
+        names = unique_names(column_names(map(text_of, frame.columns)))
+        each = (
+            (column for _, column in frame.items())
+            if hasattr(frame, "items")
+            else (frame[key] for key in frame.columns)
+        )
+        series = dict(zip(names, each, strict=True))
         return Table({key: cache(partial(_vector, key, column)) for key, column in series.items()}, len(frame))
     vector, labels = _vector(name, value), getattr(value, "index", None)
     # A pandas Series of counts, from value_counts(), says by its labels which count is which.

@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from bayesdsl.errors import BayesError, listing
+from bayesdsl.numerics.arrays import check_length
 from bayesdsl.tables.table import Table
-from bayesdsl.tables.vector import Vector, check_length
+from bayesdsl.tables.vector import Vector
 
 _EXAMPLE = 'longer(d, columns=c("pre", "post"), value="score", time=c("before", "after"))'
 

@@ -2,17 +2,18 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bayesdsl.errors import BayesError, listing, suggestion
+from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats, Ints, Mask, floats
 
-MOST_ELEMENTS = 100_000_000
 LARGEST_LOG = 708  # of a float
 Kind: TypeAlias = Literal["number", "logical", "text"]
 
@@ -50,11 +51,6 @@ class Names(Sequence[str]):
     def find(self, name: str) -> int | None: ...
 
 
-def check_length(length: float) -> None:
-    if not length <= MOST_ELEMENTS:
-        raise BayesError(f"A vector may hold {MOST_ELEMENTS:,} elements at most, and this needs {length:,.0f}.")
-
-
 @dataclass(frozen=True, eq=False)
 class Vector:
     """Every kind is held as floats, with NaN for a missing value; text is held as positions in `levels`."""
@@ -67,6 +63,10 @@ class Vector:
     flaw: str | None = None  # why a column cannot be used as it stands
     declared: bool = False  # whether the user listed the levels, so that one with no cases is still a category
     heading: str | None = None  # the header cell of a one-column range, which lets it serve as a table too
+    missing_as: tuple[str, ...] = ()  # the spellings, other than a blank, that were read as missing
+    # For numbers, their labels if those say more than the values: an ID's own digits, or the labels of codes.
+    as_written: "Callable[[], Vector | None] | None" = None
+    is_coded: bool = False  # whether the numbers are labelled codes, which as a predictor are a factor
 
     @staticmethod
     def of(values: ArrayLike, names: Sequence[str] | None = None) -> "Vector":
@@ -97,7 +97,13 @@ class Vector:
 
     def take(self, rows: Ints | Mask) -> "Vector":
         names = None if self.names is None else [self.names[row] for row in np.arange(len(self))[rows].tolist()]
-        return replace(self, values=self.values[rows], names=names, logs=None if self.logs is None else self.logs[rows])
+        logs = None if self.logs is None else self.logs[rows]
+        written = self.as_written and cache(partial(_taken, self.as_written, rows))
+        return replace(self, values=self.values[rows], names=names, logs=logs, as_written=written)
+
+    def __getstate__(self) -> dict[str, object]:
+        written = self.as_written and self.as_written()
+        return vars(self) | {"as_written": None if written is None else written.itself}
 
     def position(self, name: str) -> int:
         """Of a named element. Names that are sums or products of terms match in any order and spacing."""
@@ -110,7 +116,7 @@ class Vector:
 
     def codes(self) -> Ints:
         """Positions in `levels`, with one past the last for a missing value."""
-        return np.where(np.isnan(self.values), len(self.levels), self.values).astype(np.int64)
+        return np.fmin(self.values, len(self.levels)).astype(np.int64)
 
     def labels(self) -> list[str | None]:
         factor = self if self.kind == "text" else self.as_factor()
@@ -121,18 +127,24 @@ class Vector:
 
     def as_factor(self) -> "Vector":
         """As text, with only the levels that occur."""
-        present = ~np.isnan(self.values)
+        if self.as_written and (written := self.as_written()) is not None:
+            return written.as_factor()
         if self.kind == "text":
-            occurs = np.bincount(self.codes(), minlength=len(self.levels) + 1)[:-1] > 0
-            if occurs.all():
+            codes = self.codes()
+            if (occurs := np.bincount(codes, minlength=len(self.levels) + 1)[:-1] > 0).all():
                 return self
-            distinct = np.flatnonzero(occurs).astype(float)
-            levels = [self.levels[int(code)] for code in distinct]
-        else:
-            distinct = np.unique(self.values[present])
-            spell = number_label if self.kind == "number" else lambda value: "TRUE" if value else "FALSE"
-            levels = [spell(value) for value in distinct.tolist()]
-        return Vector(np.where(present, np.searchsorted(distinct, self.values), np.nan), "text", tuple(levels))
+            levels = tuple(self.levels[code] for code in np.flatnonzero(occurs).tolist())
+            return Vector(np.append(np.cumsum(occurs) - 1.0, np.nan)[codes], "text", levels)
+        present = ~np.isnan(self.values)
+        distinct = np.unique(self.values[present])
+        spell = number_label if self.kind == "number" else lambda value: "TRUE" if value else "FALSE"
+        levels = tuple(map(spell, distinct.tolist()))
+        return Vector(np.where(present, np.searchsorted(distinct, self.values), np.nan), "text", levels)
+
+    def has_two_values(self) -> bool:
+        """Whether exactly two different values occur, in a vector with none missing."""
+        low, high = self.values.min(), self.values.max()
+        return bool(low < high and ((self.values == low) | (self.values == high)).all())
 
     def in_order(self, levels: Sequence[str]) -> "Vector":
         """As a factor whose levels come in this order."""
@@ -146,8 +158,10 @@ class Vector:
         if self.flaw:
             raise BayesError(
                 self.flaw,
-                "Correct the data. read() can take it as missing with na=, or pass over rows under the header with "
-                "skip_below=. If the cells are labels, use as.character(column).",
+                tr(
+                    "Correct the data, or give read() na= for a spelling of a missing value. If the cells are "
+                    "labels, use as.character(column)."
+                ),
             )
         return self
 
@@ -163,3 +177,7 @@ class Vector:
                 "Use its natural logarithm, the log_bf10 field.",
             )
         return self.values
+
+
+def _taken(written: Callable[[], Vector | None], rows: Ints | Mask) -> Vector | None:
+    return None if (labels := written()) is None else labels.take(rows)

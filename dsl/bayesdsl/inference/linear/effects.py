@@ -17,6 +17,7 @@ from bayesdsl.numerics.arrays import Floats, blocks, typed
 from bayesdsl.numerics.special import log_student, normalised
 
 _POINTS = 128  # in a replicate: about three digits of an interval's width
+_WIDE = 100  # columns
 
 
 class Effects(NamedTuple):
@@ -77,6 +78,10 @@ def estimate_effects(model: Integrand, seed: int) -> Effects:
     combinations = np.vstack(rows)
     if model.keys:
         count = _POINTS * (4 if model.design.subjects or len(model.parts) > 1 else 1)
+        # A term of many levels pins its own g down, so few points serve where each is costly.
+        count = (
+            max(2, count >> max(0, int(3 * math.log2(len(model.columns) / _WIDE)))) if len(model.keys) == 1 else count
+        )
         drawn = [importance.sample(*part, 0, count, seed) for part in model.parts]
         points = np.vstack([each.points.reshape(-1, len(model.keys)) for each in drawn])
         weights = normalised(np.concatenate([each.log_weights.ravel() for each in drawn]))

@@ -7,9 +7,10 @@ from bayesdsl.inference.domains import require
 from bayesdsl.inference.engine import Estimate, exactly
 from bayesdsl.inference.families import categorical
 from bayesdsl.inference.priors import Dirichlet, Distribution
+from bayesdsl.inference.samples import Stats
 from bayesdsl.numerics.arrays import Floats
 from bayesdsl.results import wording
-from bayesdsl.results.study import JointFamily, Stats, Study
+from bayesdsl.results.study import JointFamily, Study
 
 _FLAT = Dirichlet(np.ones((1, 1)))
 

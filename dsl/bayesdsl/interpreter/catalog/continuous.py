@@ -16,10 +16,11 @@ from bayesdsl.inference.families.t_test import TStatistic
 from bayesdsl.inference.families.two_samples import TwoSamples
 from bayesdsl.inference.likelihood import Likelihood
 from bayesdsl.inference.priors import Cauchy, Distribution, Normal, StretchedBeta, ZellnerSiow
+from bayesdsl.inference.samples import Stats
 from bayesdsl.interpreter.catalog.statistics import shown, total_n
 from bayesdsl.numerics.arrays import Floats, floats
 from bayesdsl.results import wording
-from bayesdsl.results.study import PRESETS, JointFamily, ParameterFamily, Stats, Study
+from bayesdsl.results.study import PRESETS, JointFamily, ParameterFamily, Study
 
 _ROOT_2 = math.sqrt(2)
 

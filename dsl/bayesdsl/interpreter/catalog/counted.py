@@ -10,10 +10,11 @@ from bayesdsl.inference.families.categorical import log_bf_separate_shares
 from bayesdsl.inference.families.counting import Binomial, Poisson
 from bayesdsl.inference.families.two_proportions import TwoProportions, log_chance_higher
 from bayesdsl.inference.priors import Beta, Distribution, LogitLogistic, Normal
+from bayesdsl.inference.samples import Stats
 from bayesdsl.interpreter.catalog.statistics import shown, total_n
 from bayesdsl.numerics.arrays import floats
 from bayesdsl.numerics.special import LOG_2
-from bayesdsl.results.study import JointFamily, ParameterFamily, Stats, Study
+from bayesdsl.results.study import JointFamily, ParameterFamily, Study
 
 
 def _successes_fit(stats: Stats) -> None:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesdsl.inference.domains import COUNT, NUMBER, POSITIVE, Domain, whole_numbers
+from bayesdsl.inference.samples import Stats
 from bayesdsl.numerics.arrays import Floats
 from bayesdsl.results import wording
-from bayesdsl.results.study import Stats
 
 
 class Statistic(NamedTuple):
@@ -46,9 +46,7 @@ STATISTICS = {
     "counts": Statistic("the count in each category", COUNT),
     "table": Statistic("a matrix of counts", COUNT),
     "r2": Statistic("the share of variance explained", Domain("from 0 to below 1", lambda x: (x >= 0) & (x < 1))),
-    "predictors": Statistic(
-        "the number of predictors", Domain("a whole number from 1 to 1e6", lambda x: _SIZE.contains(x) & (x <= 1e6))
-    ),
+    "predictors": Statistic("the number of predictors", whole_numbers(1, 1e6)),
 }
 
 

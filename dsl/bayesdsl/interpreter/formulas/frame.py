@@ -13,6 +13,7 @@ from bayesdsl.interpreter.expressions import Evaluator, name_clash
 from bayesdsl.interpreter.formulas.terms import BAR, Term, Terms
 from bayesdsl.interpreter.values import as_vector
 from bayesdsl.messages import tr, trn
+from bayesdsl.numerics.arrays import Floats
 from bayesdsl.numerics.moments import is_constant
 from bayesdsl.syntax import nodes
 from bayesdsl.syntax.unparse import unparse
@@ -55,7 +56,7 @@ class Frame:
         column = self.columns[self.response or ""]
         if column.kind != "number":
             return column.kind == "logical"
-        return self.response_is_plain and bool(((column.values == 0) | (column.values == 1)).all())
+        return self.response_is_plain and all(((x == 0) | (x == 1)).all() for x in (column.values[:100], column.values))
 
     def numbers(self, label: str) -> Vector:
         """The column, which must not be text."""
@@ -97,7 +98,11 @@ def _variable(evaluate: Evaluator, label: str, node: nodes.Expression, is_subjec
                 if isinstance(own := evaluate.scope.names.get(name), Vector) and len(own) == 1:
                     raise name_clash(name)
         column = _identifiers(evaluate, node) if is_subject else as_vector(label, evaluate(node))
-        require(~(np.abs(column.in_range()) > LARGEST), f"{label} holds {{}}, which is too large", column.values)
+        if (
+            column.kind == "number"
+            and max(np.fmax.reduce(column.in_range(), initial=0), -np.fmin.reduce(column.values, initial=0)) > LARGEST
+        ):
+            require(~(np.abs(column.values) > LARGEST), f"{label} holds {{}}, which is too large", column.values)
     except BayesError as error:
         raise error.at(node.span) from None
     return column
@@ -107,12 +112,37 @@ def _without_rounding(column: Vector) -> Vector:
     """Numbers that differ only by rounding become equal, so that no test can mistake the rounding for data."""
     if column.kind != "number" or (column.values[:100] % 1 == 0).all() or not is_constant(column.values):
         return column
-    return replace(column, values=np.full(len(column), column.values[0]))
+    return replace(column, values=np.full(len(column), column.values[0]), as_written=None)
 
 
 def _used_columns(table: Table | None, variables: dict[str, nodes.Expression]) -> list[str]:
     names = (name.text for node in variables.values() for name in nodes.names_in(node))
     return [name for name in dict.fromkeys(names) if table is not None and name in table.loaders]
+
+
+def _dropped_note(count: int, columns: dict[str, Vector]) -> str:
+    sentences = [trn("Dropped {count} incomplete row.", "Dropped {count} incomplete rows.", count)]
+    for label, column in columns.items():
+        spellings = listing(f'"{spelling}"' for spelling in column.missing_as)
+        if spellings and column.kind == "text":
+            sentences.append(
+                tr(
+                    "In {name}, {spellings} counted as missing; read() takes a real label as keep=.",
+                    name=label,
+                    spellings=spellings,
+                )
+            )
+        elif spellings:
+            sentences.append(tr("In {name}, {spellings} counted as missing.", name=label, spellings=spellings))
+    return " ".join(sentences)
+
+
+def _refuse_one_or_blank(name: str, present: Floats) -> None:
+    if len(present) > 1 and not np.ptp(present):
+        raise BayesError(
+            tr("{name} has only one value, and is otherwise blank.", name=name),
+            tr("If a blank means no, fill it with 0, or write the response as I(!is.na({name})).", name=name),
+        )
 
 
 def build_frame(formulas: Sequence[nodes.Formula], arguments: Arguments) -> Frame:
@@ -140,14 +170,18 @@ def build_frame(formulas: Sequence[nodes.Formula], arguments: Arguments) -> Fram
     if len({len(column) for column in columns.values()}) > 1:
         sizes = listing(tr("{name} has {count:,}", name=label, count=len(column)) for label, column in columns.items())
         raise BayesError(tr("The variables of a formula need one value a row, but {sizes}.", sizes=sizes), span=span)
-    complete = ~np.any([np.isnan(column.values) for column in columns.values()], axis=0)
+    gaps = {label: np.isnan(column.values) for label, column in columns.items()}
+    complete, notes = ~np.logical_or.reduce(list(gaps.values())), [] if table is None else list(table.notes)
     if not complete.any():
         raise BayesError(tr("No row has a value for {names}.", names=listing(columns)))
-    notes = []
-    if dropped := int((~complete).sum()):
+    if (name := labels["response"]) and gaps[name].any():
+        _refuse_one_or_blank(name, columns[name].values[~gaps[name]])
+    if dropped := len(complete) - int(np.count_nonzero(complete)):
+        notes.append(_dropped_note(dropped, {label: column for label, column in columns.items() if gaps[label].any()}))
         columns = {label: column.take(complete) for label, column in columns.items()}
-        notes.append(trn("Dropped {count} incomplete row.", "Dropped {count} incomplete rows.", dropped))
-    columns = {label: _without_rounding(column) for label, column in columns.items()}
+    for label, column in columns.items():
+        is_predictor = response is not None and label in used
+        columns[label] = column.as_factor() if column.is_coded and is_predictor else _without_rounding(column)
     plain = response is not None and isinstance(nodes.ungrouped(response), nodes.Name | nodes.Field)
     return Frame(
         terms, models, columns, labels["response"], plain, labels["subject"], labels["weights"], dropped, tuple(notes)

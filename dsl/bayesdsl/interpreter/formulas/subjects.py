@@ -22,7 +22,7 @@ def within_subjects(frame: Frame) -> list[str]:
 
 def is_condition(column: Vector) -> bool:
     """Two numbered conditions within subjects are a factor, as they are in the paired t test."""
-    return column.kind != "number" or bool(np.isin(column.values, [column.values.min(), column.values.max()]).all())
+    return column.kind != "number" or column.has_two_values()
 
 
 def _averaged(frame: Frame, within: list[str]) -> Frame:

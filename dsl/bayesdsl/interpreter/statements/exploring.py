@@ -15,7 +15,7 @@ from bayesdsl.interpreter.expressions import Evaluator
 from bayesdsl.interpreter.questions import fitted
 from bayesdsl.interpreter.scope import Scope
 from bayesdsl.interpreter.values import as_numbers, noun, one_of
-from bayesdsl.numerics.arrays import Floats, pick
+from bayesdsl.numerics.arrays import Floats, check_length, pick
 from bayesdsl.results.description import Figure, Message, Outcome
 from bayesdsl.results.question import ParameterQuestion
 from bayesdsl.results.sensitivity import Sensitivity
@@ -23,7 +23,6 @@ from bayesdsl.results.sequential import Sequential
 from bayesdsl.results.tested import Tested
 from bayesdsl.results.verdict import Verdict
 from bayesdsl.syntax import nodes
-from bayesdsl.tables.vector import check_length
 
 THRESHOLD = Domain("above 1", lambda x: (x > 1) & np.isfinite(x))
 DEFAULT_THRESHOLD = 10
@@ -134,7 +133,7 @@ def run_plot(scope: Scope, command: nodes.Command, label: str | None) -> Figure:
             raise error.at(rest[0].span) from None
     arguments = Arguments(scope, rest, STATEMENTS["plot"].arguments, "plot")
     written = arguments.text("file")
-    path = scope.host.path(written or ".")
+    path = scope.host.check_output(scope.host.path(written or "."))
     if written is not None and path.suffix.lower() not in FIGURE_FORMATS:
         raise BayesError(f"A figure's file must end in {listing(FIGURE_FORMATS, 'or')}.", argument="file")
     if kind not in outcome.charts():

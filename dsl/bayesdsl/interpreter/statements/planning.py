@@ -4,7 +4,7 @@ import numpy as np
 
 from bayesdsl.errors import BayesError, listing
 from bayesdsl.inference import engine
-from bayesdsl.inference.domains import FRACTION, NUMBER, Domain
+from bayesdsl.inference.domains import FRACTION, NUMBER, Domain, whole_numbers
 from bayesdsl.inference.hypothesis import EVERYWHERE, Hypothesis, Point
 from bayesdsl.inference.planning.experiments import EXPERIMENTS
 from bayesdsl.inference.planning.plan import LARGEST_N, Plan
@@ -28,7 +28,7 @@ _LONGEST_SEQUENCE, _MOST_RUNS, _DEFAULT_RUNS = 20_000, 1_000_000, 10_000
 
 
 def _whole(arguments: Arguments, name: str, least: int, most: int, default: int) -> int:
-    domain = Domain(f"a whole number from {least:,} to {most:,}", lambda x: (x >= least) & (x <= most) & (x % 1 == 0))
+    domain = whole_numbers(least, most)
     return int(arguments.number(name, domain, default))
 
 

@@ -81,7 +81,7 @@ def _with_options(study: Study, sides: list[Side], arguments: Arguments) -> Stud
     """Some arguments pick a variant of the family that the data chose."""
     family = study.family
     if family.name == "contingency":
-        usual = "joint" if study.running else "rows"  # a formula's two factors have no order, so neither was fixed
+        usual = "joint" if study.sample else "rows"  # a formula's two factors have no order, so neither was fixed
         return replace(study, options={"sampling": arguments.word("sampling", SAMPLING_PLANS) or usual})
     if family.name == "ab":
         priors = (read_prior(arguments.evaluate, side.prior, family, floats(0)) for side in sides if side.prior)
@@ -186,7 +186,7 @@ def run_test(scope: Scope, command: nodes.Command, label: str | None) -> Outcome
 
         return test_draws(sides, arguments, label)
     method, pooled = arguments.word("method", METHODS), command.verb == "meta"
-    if pooled and (study.running or not isinstance(study.family, ParameterFamily)):
+    if pooled and (study.sample or not isinstance(study.family, ParameterFamily)):
         raise BayesError("meta takes summary statistics about one parameter.", "For example: meta t=d$t n=d$n")
     question: Question
     if isinstance(study.family, ParameterFamily):
@@ -237,7 +237,7 @@ def run_update(scope: Scope, command: nodes.Command, label: str | None) -> Outco
         if more.shape[1:] != stats[name].shape[1:] or len(more) not in (1, old.study.size):
             raise BayesError(f"The new {name} must have the same shape as the old.", argument=name)
         stats[name] = stats[name] + more
-    study = replace(old.study, stats=stats, running=None)
+    study = replace(old.study, stats=stats, sample=None)
     if isinstance(old, Belief):
         return Belief(label, study, old.question)
     return _outcome(label, study, old.question, old.log_odds)
