@@ -1,20 +1,46 @@
 """Builds the Excel add-in without Excel, from the template in the installed xlwings, and puts it in place."""
 
+import io
 import os
 import re
+import struct
+import zipfile
 from importlib.resources import as_file, files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pyopenvba import ExcelFile  # type: ignore[import-untyped, unused-ignore]
+from pyopenvba.cfb import CFB  # type: ignore[import-untyped, unused-ignore]
+from pyopenvba.vba import compress, decompress  # type: ignore[import-untyped, unused-ignore]
 
 from bayesdsl.errors import BayesError
 from bayesdsl_excel.hosts import SIGNATURE, disk, vba
 from bayesdsl_excel.hosts.interpreter import Interpreter
 
 FILE_NAME = "bayesdsl.xlam"
+_PROJECT_NAME = b"bayesdsl"
 _TEMPLATE_MODULES = ("xlwings", "Dictionary", "Module1")
 _LICENCE_NOTICE = re.compile(r"^'xlwings is distributed under.*\n(?:'.*\n)+", re.M)
+
+
+def _renamed_project(project: bytes, old: bytes) -> bytes:
+    """pyOpenVBA does not write a project's name, which [MS-OVBA] keeps in two streams."""
+    storage = CFB.from_bytes(project)
+    records = [struct.pack("<HI", 4, len(name)) + name for name in (old, _PROJECT_NAME)]  # PROJECTNAME
+    directory = decompress(storage.get_stream_in_storage("VBA", "dir"))
+    storage.write_stream_in_storage("VBA", "dir", compress(directory.replace(records[0], records[1], 1)))
+    properties = storage.get_stream("PROJECT")
+    storage.write_stream("PROJECT", properties.replace(b'Name="%s"' % old, b'Name="%s"' % _PROJECT_NAME))
+    return bytes(storage.to_bytes())
+
+
+def _renamed(add_in: Path, old: bytes) -> bytes:
+    content = io.BytesIO()
+    with zipfile.ZipFile(add_in) as source, zipfile.ZipFile(content, "w") as target:
+        for part in source.infolist():
+            data = source.read(part)
+            target.writestr(part, _renamed_project(data, old) if part.filename == "xl/vbaProject.bin" else data)
+    return content.getvalue()
 
 
 def _content(interpreter: Interpreter) -> bytes:
@@ -35,7 +61,7 @@ def _content(interpreter: Interpreter) -> bytes:
             store(name, source.replace("\n", "\r\n"))
         draft = Path(scratch, FILE_NAME)
         book.save(draft)
-        return draft.read_bytes()
+        return _renamed(draft, project.name.encode())
 
 
 def _modules_in(path: Path) -> dict[str, str]:
