@@ -10,10 +10,14 @@ from bayesdsl_excel.hosts import com, xlam
 from bayesdsl_excel.hosts.interpreter import Interpreter
 
 BEYOND_OUR_SIGHT = """\
-If cells still fail, the cause is inside Excel:
+If cells still fail, the cause is inside Excel. =BF_BINOM(65, 100, , , "why") gives the reason for a #VALUE!.
   #NAME?                  The add-in is not loaded. Restart Excel, then look under File > Options > Add-ins >
                           Disabled Items, and at the add-in and macro settings in the Trust Center.
-  Python did not start    Excel from the Microsoft Store may be unable to start it. Use the office.com installer.
+  Python did not start    Microsoft Defender's attack surface reduction rules can stop Excel from starting it, even
+                          though the checks above pass. Look in Windows Security > Protection history for "Block all
+                          Office applications from creating child processes" or "Block Win32 API calls from Office
+                          macros". Ask your administrator for an exclusion, or run: bayesdsl excel lite
+                          Excel from the Microsoft Store may also be unable to start it. Use the office.com installer.
   A path in the formula   The workbook remembers another computer's add-in. Repoint it under Data > Edit Links.
   Object required         The workbook has old wrappers from xlwings' Import Functions. Import them again."""
 
