@@ -38,6 +38,9 @@ CHECKS = (
     ("Correlation", "BF_CORREL(0.016246,76)", math.exp(-1.9333466445271303), QUADRATURE),
     ("Two proportions", 'BF_AB(283,430,41,59,"beta(1,1)")', math.exp(-1.6804819262494008), QUADRATURE),
     ("Table", 'BF_TABLE({41,41;26,22;36,32},"columns")', math.exp(-2.967230271998488), QUADRATURE),
+    # Row 16 is blank. A host that passes a blank as 0 fails these two.
+    ("Blanks in a range", "BF_TTEST(Sleep!B6:B16,Sleep!C6:C16)", math.exp(0.23580319847250183), QUADRATURE),
+    ("Blanks in BAYES", 'BAYES("mean(y)","y",Sleep!B6:B16)', "=AVERAGE(Sleep!B6:B16)", "Worked by this sheet"),
 )
 
 
@@ -98,17 +101,18 @@ def coin(book: Workbook) -> None:
         "In words": "=BF_LABEL(B9)",
         "BF10, favouring heads": '=BF_BINOM(B4,B5,B6,"greater")',
         "Posterior median of p": '=BF_BINOM(B4,B5,B6,,"median")',
+        "Any mistake": '=BF_BINOM(B4,B5,B6,,"why")',
     }
     worked(sheet, "A9", formulas)
-    script, formula = "test coin k=heads n=tosses prior=beta(1, 1) vs p=0.5", '=BAYES(A15,"heads",B4,"tosses",B5)'
-    headings(sheet, "A14", "With the language", "", "")
-    put(sheet, "A15", [script, None, None], fill=INPUT_FILL)
-    code(sheet, "C17", formula)
+    script, formula = "test coin k=heads n=tosses prior=beta(1, 1) vs p=0.5", '=BAYES(A16,"heads",B4,"tosses",B5)'
+    headings(sheet, "A15", "With the language", "", "")
+    put(sheet, "A16", [script, None, None], fill=INPUT_FILL)
+    code(sheet, "C18", formula)
     grid = FUNCTIONS["BAYES"](script, "heads", 65, "tosses", 100)
     assert isinstance(grid, list), grid
-    spilled(sheet, "A17", formula, len(grid), len(grid[0]))
-    sheet["A17"].alignment = Alignment(wrap_text=True)
-    sheet.row_dimensions[17].height = 32
+    spilled(sheet, "A18", formula, len(grid), len(grid[0]))
+    sheet["A18"].alignment = Alignment(wrap_text=True)
+    sheet.row_dimensions[18].height = 32
 
 
 def diagnosis(book: Workbook) -> None:

@@ -2,16 +2,54 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
 from bayesdsl.errors import BayesError
-from bayesdsl.render.grid import Cell, Grid, clipped
+from bayesdsl.messages import tr
+from bayesdsl.render.grid import _BEYOND_RANGE, Cell, Grid, clipped
 
 Answer: TypeAlias = Cell | Grid
-ERROR_PREFIX = "#BAYES! "
+ERROR_PREFIX = "#BAYES! "  # marks a reason on its way to becoming an error value
+MISTAKE, OUT_OF_RANGE = "#VALUE!", "#NUM!"
+WHY = "why"
+
+
+class ErrorValue(str):
+    """The name of a spreadsheet error. Each host turns it into the error itself, as text exceeds every number."""
+
+    reason: str
+
+    def __new__(cls, name: str, reason: str = "") -> Self:
+        value = super().__new__(cls, name)
+        value.reason = clipped(reason)
+        return value
+
+
+def _with_error_values(answer: Answer) -> Answer:
+    too_far = ErrorValue(OUT_OF_RANGE, tr("A Bayes factor is beyond a spreadsheet's range. Ask for log_bf10."))
+    if isinstance(answer, list):
+        return [
+            [too_far if cell == _BEYOND_RANGE else cell for cell in row] if _BEYOND_RANGE in row else row
+            for row in answer
+        ]
+    if not isinstance(answer, str) or not (answer.startswith(ERROR_PREFIX) or answer == _BEYOND_RANGE):
+        return answer
+    return too_far if _BEYOND_RANGE in answer else ErrorValue(MISTAKE, answer.removeprefix(ERROR_PREFIX))
+
+
+def _reason(answer: Answer) -> str:
+    cells = (cell for row in answer for cell in row) if isinstance(answer, list) else [answer]
+    return next((cell.reason for cell in cells if isinstance(cell, ErrorValue)), tr("No mistake."))
+
+
+def lone_value(argument: Any) -> Any:
+    """The value of a range of one cell. Any other range stays a list."""
+    while isinstance(argument, list | tuple) and len(argument) == 1:
+        argument = argument[0]
+    return argument
 
 
 @dataclass(frozen=True)
@@ -28,15 +66,35 @@ class CellFunction:
     help: str
     parameters: tuple[Parameter, ...]
     implementation: Callable[..., Answer]
+    explains: bool = False  # it returns the reason for a mistake, and never the answer
+
+    @property
+    def output_position(self) -> int | None:
+        return next((place for place, parameter in enumerate(self.parameters) if parameter.name == "output"), None)
 
     def __call__(self, *arguments: Any, **named: Any) -> Answer:
-        """Each argument is a cell's value, a 2-D list of them, or None if omitted. A mistake comes back as text."""
+        """Each argument is a cell's value, a 2-D list of them, or None if omitted. A mistake is an ErrorValue."""
+        explains, place = self.explains, self.output_position
+        if place is not None:
+            output = lone_value(arguments[place] if place < len(arguments) else named.get("output"))
+            word, _, field = output.strip().partition(" ") if isinstance(output, str) else ("", "", "")
+            if word.casefold() == WHY:  # a field may follow, since the mistake can lie in the choice of field
+                explains = True
+                if place < len(arguments):
+                    arguments = (*arguments[:place], field or None, *arguments[place + 1 :])
+                else:
+                    named["output"] = field or None
+        answer = self._answer(arguments, named)
+        return _reason(answer) if explains else answer
+
+    def _answer(self, arguments: tuple[Any, ...], named: dict[str, Any]) -> Answer:
         try:
             with np.errstate(all="ignore"):
-                return self.implementation(*arguments, **named)
+                return _with_error_values(self.implementation(*arguments, **named))
         except BayesError as error:
-            place = f"Line {error.line}: " if error.line else ""
-            return clipped(f"{ERROR_PREFIX}{place}{error.message} {error.hint or ''}".rstrip())
+            reason = f"{error.message} {error.hint or ''}".rstrip()
+            placed = tr("Line {line}: {reason}", line=error.line, reason=reason) if error.line else reason
+            return ErrorValue(MISTAKE, placed)
 
 
 FUNCTIONS: dict[str, CellFunction] = {}
@@ -45,12 +103,15 @@ _SHARED_HELP = {
     "prior": 'The prior under H1, as text: "beta(2, 2)", "cauchy(0, 1)", "wide".',
     "hypothesis": 'As in the language ("delta>0", "vs p=0.25"), or "greater" or "less", or the null value itself.',
     "output": 'The field to return: "bf10" (the default), "log_bf10", "bf01", "p_h1", "p_value", "median", '
-    '"lower", "upper", "evidence", or "all" for the whole result.',
+    '"lower", "upper", "evidence", "all" for the whole result, or "why" for the reason for an error.',
 }
 
 
 def cell_function(**parameter_help: str) -> Callable[[Callable[..., Answer]], CellFunction]:
-    """The function's name, in capitals, is its name in cells, and its docstring is its help."""
+    """The function's name, in capitals, is its name in cells, and its docstring is its help.
+
+    One with no `output` to take "why" gains a companion, NAME_WHY, with the same parameters.
+    """
 
     def declare(implementation: Callable[..., Answer]) -> CellFunction:
         parameters = tuple(
@@ -58,9 +119,12 @@ def cell_function(**parameter_help: str) -> Callable[[Callable[..., Answer]], Ce
             for name, p in inspect.signature(implementation).parameters.items()
         )
         name = implementation.__name__.upper()
-        FUNCTIONS[name] = CellFunction(
-            name, " ".join((implementation.__doc__ or "").split()), parameters, implementation
-        )
-        return FUNCTIONS[name]
+        function = CellFunction(name, " ".join((implementation.__doc__ or "").split()), parameters, implementation)
+        FUNCTIONS[name] = function
+        if function.output_position is None:
+            text = tr("The reason why {function} gives an error for the same arguments.", function=name)
+            companion = replace(function, name=f"{name}_{WHY.upper()}", help=text, explains=True)
+            FUNCTIONS[companion.name] = companion
+        return function
 
     return declare

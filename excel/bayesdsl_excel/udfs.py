@@ -1,4 +1,4 @@
-"""The cell functions as xlwings imports them, for classic Excel and for xlwings Lite."""
+"""The cell functions as classic xlwings imports them. COM cannot carry an error out, so VBA makes it from its name."""
 
 import inspect
 from collections.abc import Callable

@@ -6,6 +6,7 @@ import pytest
 
 from bayesdsl import evaluate
 from bayesdsl_excel import udfs
+from bayesdsl_excel.functions import FUNCTIONS
 from support import close
 
 Y = [1.5, 2.0, 4.0, 3.5]
@@ -47,27 +48,38 @@ def test_bound_columns_keep_their_rows_matched():
     ],
 )
 def test_a_bad_cell_is_never_a_smaller_sample(cells, words):
-    answer = udfs.BF_TTEST(cells)
-    assert answer.startswith("#BAYES! ") and words in answer
+    assert udfs.BF_TTEST(cells) == "#VALUE!"
+    assert words in udfs.BF_TTEST(cells, output="why")
+
+
+def test_why_from_python():
+    assert FUNCTIONS["BF_BINOM"](165, 100, output="why") == "There cannot be 165 successes in 100 trials."
+    assert FUNCTIONS["BF_BINOM"](k=65, n=100, output="why") == "No mistake."
+    assert FUNCTIONS["BAYES_WHY"]("1\nx").startswith("Line 2: Nothing is named x")
+
+
+def test_a_grid_has_errors_too_since_a_lookup_may_read_it():
+    assert udfs.BF_BINOM(165, 100, output="all") == "#VALUE!"
+    assert {row[0]: row[1] for row in udfs.BF_BINOM(0, 5000, output="all")}["bf10"] == "#NUM!"
 
 
 def test_a_batch_lands_beside_its_rows():
     answers = udfs.BF_BINOM(column("k", 1, None, 0), column("n", 2, 5, 5000), None, None, "bf10")
-    assert answers[:3] == [["bf10"], [pytest.approx(2 / 3)], [""]] and "log_bf10" in answers[3][0]
-    assert "(row 4)" in udfs.BF_BINOM(column("k", 1, None, 9), column("n", 2, 5, 5))
+    assert answers == [["bf10"], [pytest.approx(2 / 3)], [""], ["#NUM!"]]
+    assert "(row 4)" in udfs.BF_BINOM(column("k", 1, None, 9), column("n", 2, 5, 5), output="why")
 
 
 @pytest.mark.parametrize("text", ['beta(1, 1)\nread("x")', "beta(1, 1) k=3", "beta(1, 1); 5"])
 def test_cell_text_cannot_extend_the_statement(text):
-    assert udfs.BF_BINOM(65, 100, text).startswith("#BAYES! ")
-    assert udfs.BF_BINOM(65, 100, None, f"prior={text}").startswith("#BAYES! ")
+    assert udfs.BF_BINOM(65, 100, text) == "#VALUE!"
+    assert udfs.BF_BINOM(65, 100, None, f"prior={text}") == "#VALUE!"
 
 
 def test_cells_are_stateless_and_cannot_touch_files(workspace):
     udfs.BAYES("x <- 1")
-    assert "Nothing is named x" in udfs.BAYES("x")
+    assert "Nothing is named x" in udfs.BAYES_WHY("x")
     for script in ('read("data/sleep.csv")', 'test extra ~ 1 data="data/sleep.csv"', "test x k=1 n=2; plot x"):
-        assert "Files cannot be" in udfs.BAYES(script)
+        assert "Files cannot be" in udfs.BAYES_WHY(script)
     assert [path.name for path in workspace.iterdir()] == ["data"]
 
 
@@ -91,9 +103,9 @@ def test_labels_match_likelihoods_to_their_hypotheses():
 
 
 def test_margins_and_numbered_headers_are_not_counts():
-    assert "Total" in udfs.BF_TABLE([[None, "y", "n"], ["m", 10, 20], ["f", 25, 8], ["Total", 35, 28]])
-    assert "headers or numbers" in udfs.BF_TABLE([["sex", 1, 2], ["m", 10, 20], ["f", 25, 8]])
-    assert "single value" in udfs.BF_TTEST(column(*Y), 12)
+    assert "Total" in udfs.BF_TABLE([[None, "y", "n"], ["m", 10, 20], ["f", 25, 8], ["Total", 35, 28]], output="why")
+    assert "headers or numbers" in udfs.BF_TABLE([["sex", 1, 2], ["m", 10, 20], ["f", 25, 8]], output="why")
+    assert "single value" in udfs.BF_TTEST(column(*Y), 12, output="why")
 
 
 def test_a_hypothesis_can_choose_unequal_variances_and_raw_units():
@@ -106,7 +118,7 @@ def test_labels_decide_which_way_a_range_runs():
     posterior = udfs.BAYES_UPDATE([["covid", 0.3], ["cold", 0.7]], [["covid", "cold"], [0.8, 0.3], [0.4, 0.05]])
     close(posterior[0], 0.096 / (0.096 + 0.0105))
     close(udfs.BF_TABLE([[None, 1, 2], [0, 10, 30], [50, 9, 31]]), udfs.BF_TABLE([[10, 30], [9, 31]]))
-    assert "header or counts" in udfs.BAYES("test table=t", "t", [["m", 10, 30], ["f", 11, 29], ["x", 30, 10]])
+    assert "header or counts" in udfs.BAYES_WHY("test table=t", "t", [["m", 10, 30], ["f", 11, 29], ["x", 30, 10]])
 
 
 def test_ranges_of_unequal_length_never_slip_out_of_step():

@@ -4,11 +4,13 @@ An argument is a value, a range as a list of rows, or None if it is omitted. Wit
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pytest
+
+from bayesdsl_excel.functions import FUNCTIONS
 
 NOT_AVAILABLE, DIVISION_BY_ZERO = ERROR_CELLS = ("#N/A", "#DIV/0!")  # each host passes these as real error cells
 
@@ -16,25 +18,36 @@ NOT_AVAILABLE, DIVISION_BY_ZERO = ERROR_CELLS = ("#N/A", "#DIV/0!")  # each host
 @dataclass(frozen=True)
 class Mistake:
     words: str
+    error: str = "#VALUE!"
+
+
+@dataclass(frozen=True)
+class Reason:
+    words: str
 
 
 @dataclass(frozen=True)
 class Call:
     function: str
     arguments: tuple[Any, ...]
-    expected: Any  # a value, a list of rows, or a Mistake
+    expected: Any  # a value, a list of rows, a Mistake or a Reason
     source: str
     at: tuple[int, int] | None = None  # the row and column, from zero, if only one cell of a grid is known
     tolerance: float = 1e-7
 
-    @property
-    def error_cell(self) -> str | None:
-        cells = (cell for argument in self.arguments for row in as_grid(argument) for cell in row)
-        return next((cell for cell in cells if cell in ERROR_CELLS), None)
+    def asking_why(self) -> "Call":
+        names, reason = [one.name for one in FUNCTIONS[self.function].parameters], Reason(self.expected.words)
+        if "output" not in names:
+            return replace(self, function=f"{self.function}_WHY", expected=reason)
+        skipped = [None] * (names.index("output") - len(self.arguments))
+        return replace(self, arguments=(*self.arguments, *skipped, "why"), expected=reason)
 
     def check(self, answer: Any) -> None:
         if isinstance(self.expected, Mistake):
-            assert isinstance(answer, str) and answer.startswith("#BAYES! ") and self.expected.words in answer, answer
+            assert answer == self.expected.error
+            return
+        if isinstance(self.expected, Reason):
+            assert self.expected.words in answer and not answer.startswith("#"), answer
             return
         grid = as_grid(answer)
         if self.at:
@@ -88,7 +101,19 @@ CALLS = [
     Call("BF_BINOM", (2e9, 4e9, None, None, "n"), 4e9, EXACT),
     Call("BF_BINOM", (165, 100), Mistake("165 successes in 100"), RULE),
     Call("BF_BINOM", ([[None]], 100), Mistake("k holds no values"), RULE),
-    Call("BF_BINOM", (0, 5000), Mistake("log_bf10"), RULE),
+    Call("BF_BINOM", (0, 5000), Mistake("log_bf10", "#NUM!"), RULE),
+    Call("BF_BINOM", (column(65, 0), column(100, 5000)), column(coin(65, 100), "#NUM!"), EXACT),
+    Call("BF_BINOM", (column(65, 0), column(100, 5000), None, None, "why"), Reason("log_bf10"), RULE),
+    Call("BF_BINOM", (column(65, 0), column(100, 5000), None, None, "bf01"), column(1 / coin(65, 100), "#NUM!"), EXACT),
+    Call("BF_BINOM", (0, 5000, None, None, "why log_bf10"), "No mistake.", RULE),
+    Call("BF_BINOM", (65, 100, None, None, [["Why"]]), "No mistake.", RULE),
+    Call("BF_BINOM", (65, 100, None, None, "why medain"), Reason("median"), RULE),
+    Call("BAYES", ("x <- test k=0 n=5000; x$bf01",), Mistake("log_bf10", "#NUM!"), RULE),
+    Call("BAYES", ("test coin k=0 n=5000",), "#NUM!", RULE, at=(3, 1)),
+    Call("BAYES_WHY", ("test k=65 n=100",), "No mistake.", RULE),
+    Call("BAYES_UPDATE", (column(0.3, 0.7), column(0.4, 0.1, 0.2)), Mistake("as many likelihoods"), RULE),
+    Call("BF_LABEL", (-1,), Mistake("above 0"), RULE),
+    Call("BF_SENSITIVITY", ("test z=2 n=24", 5, column(1)), Mistake("parameter must name"), RULE),
     Call("BF_BINOM", (65, 100, [[NOT_AVAILABLE]]), Mistake("#N/A in prior"), RULE),
     Call("BF_T", (-1.012, 70, None, 0.42159, None, "log_bf10"), -1.099414254898535, QUADRATURE),
     Call("BF_T", (3.1101, 19, 123, "cauchy(0, 1.079)", "greater"), math.exp(3.297470010316254), QUADRATURE),
@@ -112,6 +137,7 @@ CALLS = [
     Call("BF_PAIRWISE", ("extra ~ drug", SLEEP, "bf10"), SLEEP_UNPAIRED, QUADRATURE),
     Call("BF_DESIGN", ("t", 0.5, 6, 0.95, None, 2, None, "greater"), 144, QUADRATURE),
 ]
+CALLS += [call.asking_why() for call in CALLS if isinstance(call.expected, Mistake)]
 
 every_call = pytest.mark.parametrize(
     "number", range(len(CALLS)), ids=[f"{number}-{call.function}" for number, call in enumerate(CALLS)]

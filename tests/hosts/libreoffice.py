@@ -27,4 +27,4 @@ def recalculated(workbook: Path, profile: Path, folder: Path) -> openpyxl.Workbo
     environment = os.environ | {"PATH": os.defpath}
     command = [shutil.which("soffice"), *options, workbook]
     subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True, timeout=300)
-    return openpyxl.load_workbook(folder / "values" / workbook.name, data_only=True)
+    return openpyxl.load_workbook(folder / "values" / f"{workbook.stem}.xlsx", data_only=True)

@@ -17,6 +17,7 @@ from hosts.libreoffice import installed_profile, recalculated
 from hosts.programs import CHECKOUT
 
 EXAMPLE = CHECKOUT / "examples/bayesdsl.xlsx"
+ODF = "urn:oasis:names:tc:opendocument:xmlns"
 FIRST_DATA_ROW = 200  # below any answer
 
 
@@ -57,6 +58,18 @@ def answers(profile, tmp_path_factory):
     sheet["D2"] = ArrayFormula("D2", "=BF_TTEST(1/A2:A11)")
     sheet["D3"] = "=BF_BINOM(65)"
     sheet["D4"] = ArrayFormula("D4", '=BF_TTEST(IF(A2:A11>-9,A2:A11,""),B2:B11)')
+    sheet["D5"] = '=IF(BF_AB(130,100,40,100)>10,"ship","wait")'
+    sheet["D6"] = '=IF(BF_AB(80,100,40,100)>10,"ship","wait")'
+    sheet["D7"] = '=IF(BF_BINOM(0,5000,,,"bf01")>10,"ship","wait")'
+    sheet["D8"] = '=IFERROR(BF_BINOM(165,100),BF_BINOM(165,100,,,"why"))'
+    sheet["D9"] = '=BAYES("mean(y)","y",far!B:B)'
+    sheet["D10"] = '=BAYES("mean(y)","y",chain!A:A)'
+    sheet["D11"] = '=BF_TTEST(far!C:C,,,,"why")'
+    sheet["D12"] = '=BF_TTEST(far!D:D,,,,"why")'
+    far, chain = book.create_sheet("far"), book.create_sheet("chain")
+    far["B2"], far["B5000"], far["C1"], far["C3000"] = 1, "=BF_BINOM(1,2)", 1, "=1/0"
+    for row in range(1, 2001):  # each waits for the one below, to a depth at which Calc breaks off and resumes
+        chain[f"A{row}"] = f"=A{row + 1}+1"
     book.save(folder / "calls.xlsx")
     (folder / "bayesdsl_excel.py").write_text("raise SystemExit('imported from the current folder')")
     return recalculated(folder / "calls.xlsx", profile, folder)
@@ -67,10 +80,7 @@ def test_call_in_calc(answers, number):
     call = CALLS[number]
     cells = answers[f"call {number}"][answer_area(call)]
     grid = [["" if cell.value is None else cell.value for cell in row] for row in cells]
-    if call.error_cell:  # Calc shows the error itself, and never calls the function
-        assert grid == [[call.error_cell]]
-    else:
-        call.check(grid[0][0] if answer_area(call) == "A1:A1" else grid)
+    call.check(grid[0][0] if answer_area(call) == "A1:A1" else grid)
 
 
 def test_whole_columns(answers):
@@ -82,11 +92,42 @@ def test_an_error_in_a_computed_array_does_not_shrink_the_sample(answers):
 
 
 def test_a_required_argument_left_out(answers):
-    assert answers["Sheet"]["D3"].value == "#BAYES! n holds no values."
+    assert answers["Sheet"]["D3"].value == "#VALUE!"
+
+
+def test_a_mistake_decides_nothing(answers):
+    assert [answers["Sheet"][cell].value for cell in ("D5", "D6", "D7")] == ["#VALUE!", "ship", "#NUM!"]
+
+
+def test_iferror_catches_a_mistake(answers):
+    assert answers["Sheet"]["D8"].value == "There cannot be 165 successes in 100 trials."
+
+
+def test_a_whole_column_is_read_to_its_last_cell_and_calculated_first(answers):
+    assert answers["Sheet"]["D9"].value == pytest.approx((1 + coin(1, 2)) / 2)
+    assert answers["Sheet"]["D10"].value == 1000.5
+    assert "#DIV/0! in row 3000" in answers["Sheet"]["D11"].value
+    assert "holds no values" in answers["Sheet"]["D12"].value
 
 
 def test_a_computed_array(answers):
     assert answers["Sheet"]["D4"].value == pytest.approx(SLEEP_UNPAIRED)
+
+
+def test_a_native_document(profile, tmp_path):
+    names = " ".join(f'xmlns:{name}="{ODF}:{name}:1.0"' for name in ("office", "table"))
+    cells = "".join(
+        f'<table:table-cell table:formula="of:={formula}"/>'
+        for formula in ("65", "BF_BINOM([.A1];100)", "IF(BF_BINOM([.A1];10)>10;1;0)")
+    )
+    (tmp_path / "native.fods").write_text(
+        f'<?xml version="1.0"?><office:document {names} xmlns:of="{ODF}:of:1.2" office:version="1.2" '
+        'office:mimetype="application/vnd.oasis.opendocument.spreadsheet"><office:body><office:spreadsheet>'
+        f"<table:table><table:table-row>{cells}</table:table-row></table:table>"
+        "</office:spreadsheet></office:body></office:document>"
+    )
+    values = next(recalculated(tmp_path / "native.fods", profile, tmp_path).active.values)
+    assert values == (65, pytest.approx(coin(65, 100)), "#VALUE!")
 
 
 def labelled(sheet):
@@ -109,7 +150,8 @@ def test_the_check_sheet_notices_a_missing_python(profile, tmp_path, monkeypatch
     monkeypatch.setattr(sys, "executable", str(tmp_path / "removed/python"))
     assert main(["calc", "install", "--profile", str(broken)]) == 0
     book = recalculated(EXAMPLE, broken, tmp_path)
-    assert labelled(book["Coin"])["BF10"].startswith("#BAYES! Python did not answer")
+    assert labelled(book["Coin"])["BF10"] == "#VALUE!"
+    assert labelled(book["Coin"])["Any mistake"].startswith("Python did not answer")
     assert labelled(book["Check"])["Installation"] == "Something is wrong"
 
 

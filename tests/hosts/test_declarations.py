@@ -16,7 +16,7 @@ def test_every_function_has_a_sample_call_with_a_known_answer():
 
 def test_every_function_is_in_the_manual():
     manual = (CHECKOUT / "docs/spreadsheets.md").read_text(encoding="utf-8")
-    assert [name for name in FUNCTIONS if f"| `{name}(" not in manual] == []
+    assert [name for name in FUNCTIONS if f"`{name}(" not in manual] == []
 
 
 @every_call

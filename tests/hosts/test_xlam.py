@@ -52,11 +52,11 @@ def modules(add_in):
     return found
 
 
-def evaluated(expression, module, server=""):
+def evaluated(expression, module, server="", echo=ECHO):
     excel = ExcelApplication()
     excel.add_workbook()
     excel.add_module(module)
-    excel.add_module(ECHO, name="Echo", kind="class")
+    excel.add_module(echo, name="Echo", kind="class")
     driver = f'{server}\nFunction Result()\nRange("A1:B3").Value = 7\nResult = {expression}\nEnd Function'
     excel.add_module(driver, name="Driver")
     return excel.run("Result")
@@ -114,12 +114,44 @@ def test_a_wrapper_sends_values(modules, formula, sent):
 
 
 @pytest.mark.parametrize(
-    ("formula", "message"),
-    [("BF_LABEL(3)", "No Python."), ('BF_TTEST(Range("A1:A3,A5:A9"))', "A range must be one block of cells.")],
+    ("formula", "shown"),
+    [
+        ("BF_LABEL(3)", "Error 2015"),
+        ("BF_BINOM(1, 2)", "Error 2015"),
+        ('BF_BINOM(1, 2, , , Range("A1:B2"))', "Error 2015"),
+        ("BF_LABEL_WHY(3)", "No Python."),
+        ('BF_BINOM(1, 2, , , "Why")', "No Python."),
+        ('BF_TTEST(Range("A1:A3,A5:A9"), , , , "why")', "A range must be one block of cells."),
+    ],
 )
-def test_a_failure_is_a_message_in_the_cell(modules, formula, message):
+def test_a_failure_is_an_error_unless_its_reason_is_asked_for(modules, formula, shown):
     server = 'Function BayesdslServer()\nErr.Raise 1000, , "No Python."\nEnd Function'
-    assert evaluated(formula, modules["BayesdslFunctions"], server) == f"#BAYES! {message}"
+    assert evaluated(f"CStr({formula})", modules["BayesdslFunctions"], server) == shown
+
+
+@pytest.mark.parametrize(
+    ("formula", "shown"),
+    [
+        ('BF_LABEL("#VALUE!")', "Error 2015"),
+        ('BF_LABEL("#NUM!")', "Error 2036"),
+        ("BF_LABEL(Grid())(1, 0)", "Error 2036"),
+        ("BF_LABEL(Grid())(0, 0)", "3"),
+    ],
+)
+def test_the_name_of_an_error_becomes_the_error(modules, formula, shown):
+    mirror = "Public Function CallUDF(moduleName, functionName, values)\nCallUDF = values(0)\nEnd Function"
+    server = (
+        "Function BayesdslServer()\nSet BayesdslServer = New Echo\nEnd Function\n"
+        'Function Grid()\nDim both(1, 0)\nboth(0, 0) = 3\nboth(1, 0) = "#NUM!"\nGrid = both\nEnd Function'
+    )
+    assert evaluated(f"CStr({formula})", modules["BayesdslFunctions"], server, mirror) == shown
+
+
+def test_the_project_has_our_name(add_in):
+    with ExcelFile(add_in) as book, zipfile.ZipFile(add_in) as package:
+        assert book.vba_project().name == "bayesdsl"
+        project = package.read("xl/vbaProject.bin")
+    assert b'Name="bayesdsl"' in project and b"MyAddin" not in project
 
 
 def test_a_reserved_word_stops_the_build(tmp_path, monkeypatch, capsys):

@@ -10,13 +10,13 @@ from pyopenvba.interpreter import parse_module
 from bayesdsl_excel.functions import FUNCTIONS
 from bayesdsl_excel.hosts import xlam
 from bayesdsl_excel.hosts.interpreter import Interpreter
-from hosts.calls import CALLS, EXACT, RULE, Call, Mistake, coin, column, every_call
+from hosts.calls import CALLS, EXACT, RULE, Call, Reason, coin, column, every_call
 from hosts.programs import CHECKOUT
 from hosts.wine import windows_path, windows_python
 
 ONLY_IN_EXCEL = {
     "an error that xlwings has no name for": Call(
-        "BF_TTEST", (column(1, "#SPILL!", 3, 4),), Mistake("an error in row 2"), RULE
+        "BF_TTEST", (column(1, "#SPILL!", 3, 4), None, None, None, "why"), Reason("an error in row 2"), RULE
     ),
     "an array constant, which has one dimension": Call(
         "BF_BINOM", ([65, 50], 100), [[coin(65, 100), coin(50, 100)]], EXACT
@@ -79,6 +79,7 @@ def test_install_doctor_and_uninstall(tmp_path):
     healthy = excel("doctor")
     assert healthy.returncode == 0, healthy.stderr
     assert "gives 11.4614 through the COM server" in healthy.stdout and "is up to date" in healthy.stdout
+    assert "attack surface reduction" in healthy.stdout
     assert excel("uninstall").returncode == 0
     assert {path.name: path.read_bytes() for path in start_up.iterdir()} == {"PERSONAL.XLSB": b"the user's macros"}
 

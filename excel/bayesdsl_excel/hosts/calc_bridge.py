@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import os
+import struct
 import subprocess
 import threading
 from typing import Any
@@ -15,6 +16,10 @@ from typing import Any
 PYTHON = ""
 
 _LIBREOFFICE_VARIABLES = ("PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH")
+_ERROR_CODES = {"#NUM!": 503, "#VALUE!": 519, "#REF!": 524, "#NAME?": 525, "#DIV/0!": 532, "#N/A": 32767}
+_ERROR_NAMES = {code: name for name, code in _ERROR_CODES.items()}
+_ANY_CONTENT = 1 | 2 | 4 | 16  # the CellFlags of numbers, dates, text and formulas
+_FEW_ROWS = 1000
 _worker: subprocess.Popen[bytes] | None = None
 _one_at_a_time = threading.Lock()
 
@@ -34,18 +39,52 @@ def _running_worker() -> subprocess.Popen[bytes]:
     return _worker
 
 
+def _cell(cells: Any, row: int, column: int, value: Any) -> Any:
+    if value is not None:
+        return None if value == "" else value
+    code = cells.getCellByPosition(column, row).getError()  # an error is read as None, and must not pass for a blank
+    return _ERROR_NAMES.get(code, f"Err:{code}")
+
+
+def _sent(argument: Any) -> Any:
+    """A range goes as its height and its rows down to the last one in use, so that a whole column costs little."""
+    if not hasattr(argument, "getDataArray"):
+        return argument
+    area, cells = argument.getRangeAddress(), argument
+    height = area.EndRow - area.StartRow + 1
+    if height > _FEW_ROWS:
+        blocks = cells.queryContentCells(_ANY_CONTENT).getRangeAddresses()
+        last = max((block.EndRow for block in blocks), default=area.StartRow)
+        cells = cells.getCellRangeByPosition(0, 0, area.EndColumn - area.StartColumn, last - area.StartRow)
+    rows = [
+        [_cell(cells, row, column, value) for column, value in enumerate(values)]
+        for row, values in enumerate(cells.getDataArray())
+    ]
+    return {"height": height, "rows": rows}
+
+
+def _received(value: Any) -> Any:
+    """Calc keeps an error as a NaN with the error's code in its low bits."""
+    if isinstance(value, list):
+        return tuple(map(_received, value))
+    if value in _ERROR_CODES:
+        return struct.unpack("<d", struct.pack("<Q", 0x7FF8 << 48 | _ERROR_CODES[value]))[0]
+    return value
+
+
 def call(name: str, arguments: tuple[Any, ...]) -> Any:
     """The answer, or None if the worker cannot be reached."""
+    request = json.dumps([name, list(map(_sent, arguments))]).encode()
     with _one_at_a_time:
         try:
             worker = _running_worker()
             assert worker.stdin and worker.stdout
-            worker.stdin.write(json.dumps([name, arguments]).encode() + b"\n")
+            worker.stdin.write(request + b"\n")
             worker.stdin.flush()
             answer = json.loads(worker.stdout.readline(), parse_int=float)  # Calc takes no 64-bit integers
         except (OSError, ValueError):
             return None
-    return tuple(map(tuple, answer)) if isinstance(answer, list) else answer
+    return _received(answer)
 
 
 g_exportedScripts = (call,)

@@ -9,12 +9,20 @@ from bayesdsl_excel.declaration import ERROR_PREFIX, Answer, CellFunction
 from bayesdsl_excel.functions import FUNCTIONS
 
 
+def _whole(argument: Any) -> Any:
+    """A range regains the blank rows at its end, since ranges are matched by their sizes."""
+    if not isinstance(argument, dict):
+        return argument
+    rows = argument["rows"] + [[None] * len(argument["rows"][0])] * (argument["height"] - len(argument["rows"]))
+    return None if rows == [[None]] else rows
+
+
 def _call(function: CellFunction, arguments: list[Any]) -> Answer:
     # Calc gives Basic a skipped argument as 0. Taken at its word, BF_TTEST(A:A,,"wide") would gain a second group.
     for position, parameter in enumerate(function.parameters[: len(arguments)]):
         if parameter.optional and arguments[position] == 0:
             arguments[position] = None
-    return function(*arguments)
+    return function(*map(_whole, arguments))
 
 
 def _reply(request: str) -> str:

@@ -7,7 +7,8 @@ from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
-from bayesdsl_excel.declaration import CellFunction, Parameter
+from bayesdsl.messages import tr
+from bayesdsl_excel.declaration import WHY, CellFunction, Parameter
 from bayesdsl_excel.functions import FUNCTIONS
 from bayesdsl_excel.hosts import SIGNATURE, disk
 
@@ -27,28 +28,52 @@ def _definition(function: CellFunction) -> str:
         for parameter in function.parameters
     )
     declared = ", ".join(_passed(parameter) + "=None" * parameter.optional for parameter in function.parameters)
+    output = repr(WHY * function.explains) if function.output_position is None else "output"
     return f"""\
 @xw.func
 {options}def {function.name}({declared}):
     {function.help!r}
-    return _FUNCTIONS[{function.name!r}]({", ".join(map(_passed, function.parameters))})
+    return _call({function.name!r}, [{", ".join(map(_passed, function.parameters))}], {output})
 """
 
 
 def _module() -> str:
     """Ordinary definitions, as in Lite's manual, so that nothing depends on how it discovers functions."""
     definitions = "\n\n".join(map(_definition, FUNCTIONS.values()))
+    advice = tr(
+        "Add these to requirements.txt, one on each line, then choose Menu > Restart: {packages}.", packages="%s"
+    )
     return f"""\
 # {SIGNATURE}
 # The workbook's requirements.txt must list: {", ".join(REQUIREMENTS)}
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import xlwings as xw
 
 sys.path.insert(0, str(Path(__file__).with_name({_ARCHIVE!r})))
 
-from bayesdsl_excel.functions import FUNCTIONS as _FUNCTIONS
+
+def _advice():
+    missing = [name for name in {REQUIREMENTS!r} if name not in sys.modules and find_spec(name) is None]
+    return {advice!r} % ", ".join(missing) if missing else None
+
+
+def _call(name, arguments, output):
+    if advice := _advice():
+        cell = output[0][0] if isinstance(output, list) else output
+        if str(cell).lower().split()[:1] == [{WHY!r}]:
+            return advice
+        raise xw.XlwingsError(advice)
+    # Not at the top: Lite may import this module before it has installed the requirements.
+    from bayesdsl_excel.hosts.lite_calls import call
+
+    return call(name, arguments)
+
+
+if _advice():
+    print("bayesdsl:", _advice())
 
 
 {definitions}"""

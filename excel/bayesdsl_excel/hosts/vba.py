@@ -7,13 +7,14 @@ import re
 from collections.abc import Iterable
 
 from bayesdsl.errors import BayesError
-from bayesdsl_excel.declaration import ERROR_PREFIX, CellFunction, Parameter
+from bayesdsl_excel.declaration import MISTAKE, OUT_OF_RANGE, WHY, CellFunction, Parameter
 from bayesdsl_excel.functions import FUNCTIONS
 from bayesdsl_excel.hosts import SIGNATURE
 from bayesdsl_excel.hosts.interpreter import UDF_MODULE, Interpreter, library_name
 from bayesdsl_excel.hosts.names import objections
 
 FUNCTIONS_MODULE = "BayesdslFunctions"
+_ERROR_CODES = {MISTAKE: 2015, OUT_OF_RANGE: 2036}  # xlErrValue and xlErrNum
 
 
 def literal(text: str) -> str:
@@ -37,34 +38,66 @@ def _wrapper(function: CellFunction) -> str:
     # VBA will not pass a ParamArray on, only a copy of it.
     copy = f"    Dim argsArray As Variant\n    argsArray = {repeating}\n" if repeating else ""
     rest = "argsArray" if repeating else "Array()"
+    output = literal(WHY * function.explains) if function.output_position is None else "output"
     return f"""\
 Public Function {function.name}({", ".join(map(_declared, function.parameters))})
-{copy}    {function.name} = BayesdslCall("{function.name}", Array({fixed}), {rest})
+{copy}    {function.name} = BayesdslCall("{function.name}", Array({fixed}), {rest}, {output})
 End Function
 """
 
 
 def _functions_module() -> str:
     wrappers = "\n".join(map(_wrapper, FUNCTIONS.values()))
+    errors = "\n".join(
+        f'    If cell = "{name}" Then BayesdslCell = CVErr({code})' for name, code in _ERROR_CODES.items()
+    )
     return f"""\
 ' {SIGNATURE}
 Option Explicit
 
 {wrappers}
-Private Function BayesdslCall(functionName As String, fixed As Variant, repeating As Variant) As Variant
-    Dim values() As Variant, position As Long
+Private Function BayesdslCall(functionName As String, fixed As Variant, rest As Variant, Optional output) As Variant
+    Dim values() As Variant, position As Long, reason As String
     On Error GoTo failed
-    ReDim values(0 To UBound(fixed) + UBound(repeating) + 1)
+    ReDim values(0 To UBound(fixed) + UBound(rest) + 1)
     For position = 0 To UBound(fixed)
         values(position) = BayesdslValue(fixed(position))
     Next position
-    For position = 0 To UBound(repeating)
-        values(UBound(fixed) + 1 + position) = BayesdslValue(repeating(position))
+    For position = 0 To UBound(rest)
+        values(UBound(fixed) + 1 + position) = BayesdslValue(rest(position))
     Next position
-    BayesdslCall = BayesdslServer().CallUDF("{UDF_MODULE}", functionName, values)
+    BayesdslCall = BayesdslAnswer(BayesdslServer().CallUDF("{UDF_MODULE}", functionName, values))
     Exit Function
 failed:
-    BayesdslCall = Left("{ERROR_PREFIX}" & Err.Description, 255)
+    reason = Left(Err.Description, 255)
+    If BayesdslAsksWhy(output) Then BayesdslCall = reason Else BayesdslCall = CVErr({_ERROR_CODES[MISTAKE]})
+End Function
+
+Private Function BayesdslAsksWhy(Optional output) As Boolean
+    On Error GoTo notText
+    BayesdslAsksWhy = (Left(LCase(Trim(BayesdslValue(output))) & " ", {len(WHY) + 1}) = "{WHY} ")
+notText:
+End Function
+
+' Python can only send the name of an error.
+Private Function BayesdslCell(ByVal cell As Variant) As Variant
+    BayesdslCell = cell
+    If VarType(cell) <> vbString Then Exit Function
+{errors}
+End Function
+
+Private Function BayesdslAnswer(ByVal answer As Variant) As Variant
+    Dim down As Long, across As Long
+    If Not IsArray(answer) Then
+        BayesdslAnswer = BayesdslCell(answer)
+        Exit Function
+    End If
+    For down = LBound(answer, 1) To UBound(answer, 1)
+        For across = LBound(answer, 2) To UBound(answer, 2)
+            answer(down, across) = BayesdslCell(answer(down, across))
+        Next across
+    Next down
+    BayesdslAnswer = answer
 End Function
 
 Private Function BayesdslValue(Optional argument As Variant) As Variant
