@@ -9,7 +9,7 @@ import numpy as np
 
 from bayesdsl.errors import BayesError
 from bayesdsl.messages import tr
-from bayesdsl.render.grid import _BEYOND_RANGE, Cell, Grid, clipped
+from bayesdsl.render.grid import BEYOND_RANGE, Cell, Grid, clipped
 
 Answer: TypeAlias = Cell | Grid
 ERROR_PREFIX = "#BAYES! "  # marks a reason on its way to becoming an error value
@@ -32,12 +32,12 @@ def _with_error_values(answer: Answer) -> Answer:
     too_far = ErrorValue(OUT_OF_RANGE, tr("A Bayes factor is beyond a spreadsheet's range. Ask for log_bf10."))
     if isinstance(answer, list):
         return [
-            [too_far if cell == _BEYOND_RANGE else cell for cell in row] if _BEYOND_RANGE in row else row
+            [too_far if cell == BEYOND_RANGE else cell for cell in row] if BEYOND_RANGE in row else row
             for row in answer
         ]
-    if not isinstance(answer, str) or not (answer.startswith(ERROR_PREFIX) or answer == _BEYOND_RANGE):
+    if not isinstance(answer, str) or not (answer.startswith(ERROR_PREFIX) or answer == BEYOND_RANGE):
         return answer
-    return too_far if _BEYOND_RANGE in answer else ErrorValue(MISTAKE, answer.removeprefix(ERROR_PREFIX))
+    return too_far if BEYOND_RANGE in answer else ErrorValue(MISTAKE, answer.removeprefix(ERROR_PREFIX))
 
 
 def _reason(answer: Answer) -> str:

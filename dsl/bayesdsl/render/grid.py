@@ -9,7 +9,7 @@ Cell: TypeAlias = float | int | bool | str
 Grid: TypeAlias = list[list[Cell]]
 
 _LONGEST_TEXT = 255  # Excel fails a whole array for one longer string
-_BEYOND_RANGE = "beyond Excel's range: use log_bf10"
+BEYOND_RANGE = "beyond Excel's range: use log_bf10"
 
 
 def clipped(text: str) -> str:
@@ -17,7 +17,7 @@ def clipped(text: str) -> str:
 
 
 def column_cells(column: Column) -> list[Cell]:
-    values = data(column, _BEYOND_RANGE)
+    values = data(column, BEYOND_RANGE)
     if column.vector.kind == "text":
         return [clipped(str(value or "")) for value in values]
     return (
