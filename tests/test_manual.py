@@ -7,9 +7,9 @@ import pytest
 
 from bayesdsl import Session, evaluate
 from bayesdsl.interpreter.catalog import FAMILIES
-from bayesdsl.interpreter.catalog.topics import STATEMENTS
 from bayesdsl.interpreter.functions import FUNCTIONS
-from bayesdsl.interpreter.statements.helping import EXAMPLE_HEADING, PAGES
+from bayesdsl.interpreter.statements import STATEMENTS
+from bayesdsl.interpreter.statements.helping import EXAMPLE_HEADING, pages
 from bayesdsl.render.text import as_text
 from support import ROOT
 
@@ -45,7 +45,7 @@ def test_the_manual_names_every_statement_argument_and_function():
     assert {*STATEMENTS, *FUNCTIONS, *FAMILIES, *arguments} - words == set()
 
 
-@pytest.mark.parametrize("topic", ["", *PAGES])
+@pytest.mark.parametrize("topic", ["", *pages(STATEMENTS)])
 def test_examples_in_the_help(topic, workspace):
     text = evaluate(f"help {topic}").text
     assert text.count("\n") >= 1

@@ -3,6 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
+from bayesdsl.messages import N_, tr
+
+_JOINS = {"and": N_("{most} and {last}"), "or": N_("{most} or {last}")}
+_LIKE = 0.7  # difflib's ratio: one slip in a word of four letters passes, and two unrelated short words do not
+
 
 class Span(NamedTuple):
     """A stretch of source text, as character offsets."""
@@ -25,22 +30,30 @@ class BayesError(Exception):
     def __init__(
         self, message: str, hint: str | None = None, *, span: Span | None = None, argument: str | None = None
     ) -> None:
-        self.message = _abridged(message)
+        self._message = _abridged(message)
         self.hint = hint and _abridged(hint)
-        super().__init__(self.message)
+        super().__init__(self._message)
         self.span = span
         self.argument = argument
+        self.row: int | None = None  # of a table of tests, counted from one
         self.line: int | None = None
         self.column: int | None = None
         self.source_line = ""
 
+    @property
+    def message(self) -> str:
+        """What is wrong, as a sentence."""
+        if self.row is None:
+            return self._message
+        return tr("{sentence} (row {row}).", sentence=self._message.rstrip(".。"), row=self.row)
+
     def at(self, span: Span | None) -> Self:
-        """Give the error a place, unless it already has a closer one."""
+        """Gives the error a place, unless it already has a closer one."""
         self.span = self.span or span
         return self
 
     def locate(self, source: str) -> Self:
-        """Turn the span into a line and a column, both counted from one."""
+        """Turns the span into a line and a column, both counted from one."""
         if self.span is not None and self.line is None:
             start = min(self.span.start, len(source))
             line_start = source.rfind("\n", 0, start) + 1
@@ -50,19 +63,21 @@ class BayesError(Exception):
         return self
 
     def __str__(self) -> str:
-        place = f"line {self.line}, column {self.column}: " if self.line else ""
-        return place + self.message + (f"\nHint: {self.hint}" if self.hint else "")
+        place = tr("line {line}, column {column}", line=self.line, column=self.column)
+        lines = [f"{place}: {self.message}" if self.line else self.message]
+        return "\n".join([*lines, tr("Hint: {hint}", hint=self.hint)] if self.hint else lines)
 
 
 def listing(words: Iterable[str], last: str = "and", most: int = 12) -> str:
     """'a, b and c', cut short past `most` words."""
     items = list(words)
     if len(items) > most:
-        return f"{', '.join(items[:most])} and {len(items) - most:,} more"
-    return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
+        return tr("{most} and {count:,} more", most=", ".join(items[:most]), count=len(items) - most)
+    return tr(_JOINS[last], most=", ".join(items[:-1]), last=items[-1]) if len(items) > 1 else "".join(items)
 
 
-def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
+def nearest(word: str, choices: Iterable[str], cutoff: float = _LIKE) -> str | None:
+    """The choice that the word is most likely a slip for, if any is close."""
     from difflib import get_close_matches
 
     by_folded = {choice.casefold(): choice for choice in choices}
@@ -70,13 +85,14 @@ def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | Non
     return by_folded[matches[0]] if matches else None
 
 
-def suggestion(word: str, choices: Iterable[str], kind: str = "choices") -> str | None:
+def did_you_mean(word: str, choices: Iterable[str], cutoff: float = _LIKE) -> str | None:
+    """A hint that offers the nearest choice, if any is close."""
+    return tr("Did you mean {choice}?", choice=match) if (match := nearest(word, choices, cutoff)) else None
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str | None:
     """A hint that offers the nearest choice, or else lists them."""
     known = list(choices)
-    if match := nearest(word, known):
-        return f"Did you mean {match}?"
-    return f"The {kind} are: {listing(known, most=20)}." if known else None
-
-
-def plural(count: float, noun: str, many: str | None = None) -> str:
-    return f"{count:,.0f} {noun if count == 1 else many or noun + 's'}"
+    return did_you_mean(word, known) or (
+        tr("The choices are: {choices}.", choices=listing(known, most=20)) if known else None
+    )

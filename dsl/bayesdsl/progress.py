@@ -28,4 +28,4 @@ def listening(listener: Listener | None) -> Iterator[None]:
 def within(prefix: str) -> AbstractContextManager[None]:
     """Says which part of a larger job the inner steps belong to."""
     outer = _listener.get()
-    return listening(outer and (lambda message: outer(prefix + message)))
+    return listening(outer and (lambda message: outer(f"{prefix}: {message}")))

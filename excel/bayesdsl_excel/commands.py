@@ -6,8 +6,8 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from bayesdsl.errors import BayesError, listing
-from bayesdsl.render.text import error_text
+from bayesdsl import BayesError
+from bayesdsl.sheets import error_text, listing, tr
 from bayesdsl_excel.hosts import calc, doctor, lite, xlam
 from bayesdsl_excel.hosts.interpreter import Interpreter
 
@@ -17,8 +17,8 @@ _TRY_IT = "=BF_BINOM(65, 100) should give 11.46."
 def _require_windows() -> None:
     if os.name != "nt":
         raise BayesError(
-            "The Excel add-in runs only on Windows.",
-            "For Excel on a Mac or the web, run 'bayesdsl excel lite'; for LibreOffice, 'bayesdsl calc install'.",
+            tr("The Excel add-in runs only on Windows."),
+            tr("For Excel on a Mac or the web, run 'bayesdsl excel lite'; for LibreOffice, 'bayesdsl calc install'."),
         )
 
 

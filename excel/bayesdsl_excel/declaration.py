@@ -3,16 +3,12 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
-import numpy as np
+from bayesdsl import BayesError
+from bayesdsl.sheets import BEYOND_RANGE, Answer, clipped, tr
 
-from bayesdsl.errors import BayesError
-from bayesdsl.messages import tr
-from bayesdsl.render.grid import BEYOND_RANGE, Cell, Grid, clipped
-
-Answer: TypeAlias = Cell | Grid
-ERROR_PREFIX = "#BAYES! "  # marks a reason on its way to becoming an error value
+ERROR_PREFIX = "#BAYES! "  # marks a failure of the link to Calc, on its way to becoming an error value
 MISTAKE, OUT_OF_RANGE = "#VALUE!", "#NUM!"
 WHY = "why"
 
@@ -35,9 +31,7 @@ def _with_error_values(answer: Answer) -> Answer:
             [too_far if cell == BEYOND_RANGE else cell for cell in row] if BEYOND_RANGE in row else row
             for row in answer
         ]
-    if not isinstance(answer, str) or not (answer.startswith(ERROR_PREFIX) or answer == BEYOND_RANGE):
-        return answer
-    return too_far if BEYOND_RANGE in answer else ErrorValue(MISTAKE, answer.removeprefix(ERROR_PREFIX))
+    return too_far if answer == BEYOND_RANGE else answer
 
 
 def _reason(answer: Answer) -> str:
@@ -89,8 +83,7 @@ class CellFunction:
 
     def _answer(self, arguments: tuple[Any, ...], named: dict[str, Any]) -> Answer:
         try:
-            with np.errstate(all="ignore"):
-                return _with_error_values(self.implementation(*arguments, **named))
+            return _with_error_values(self.implementation(*arguments, **named))
         except BayesError as error:
             reason = f"{error.message} {error.hint or ''}".rstrip()
             placed = tr("Line {line}: {reason}", line=error.line, reason=reason) if error.line else reason

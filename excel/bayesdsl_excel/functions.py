@@ -4,29 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from bayesdsl.errors import BayesError, Span
-from bayesdsl.inference.domains import Domain
-from bayesdsl.inference.planning.experiments import EXPERIMENTS
-from bayesdsl.interpreter.run import execute
-from bayesdsl.interpreter.values import one_of
-from bayesdsl.messages import tr
-from bayesdsl.results import wording
-from bayesdsl.results.description import Outcome
-from bayesdsl.syntax import nodes
-from bayesdsl.tables.cells import text_of
-from bayesdsl.tables.vector import Vector
-from bayesdsl_excel.declaration import FUNCTIONS, Answer, cell_function
-from bayesdsl_excel.ranges import Matrix, Range, bound, refuse_group_codes, side_by_side
-from bayesdsl_excel.statements import (
+from bayesdsl import BayesError
+from bayesdsl.sheets import (
+    Answer,
     Calculation,
-    answer,
-    argument,
-    beside,
-    distribution_argument,
-    items_of,
-    shown,
+    Range,
+    evidence_labels,
+    refuse_group_codes,
+    side_by_side,
+    stacked,
     summary_test,
+    tr,
 )
+from bayesdsl_excel.declaration import FUNCTIONS, cell_function
 
 __all__ = ["FUNCTIONS"]
 
@@ -35,25 +25,13 @@ _TABLE = "The data, with headers."
 _SECOND_SAMPLE = "The second group, if there is one. The effect is the first minus the second."
 
 
-def _script(script: Any, pairs: tuple[Any, ...]) -> Calculation:
-    """Runs the text of a cell, or of a column with one line a cell. Its last value is then known as `it`."""
-    calculation = Calculation()
-    calculation.names.update(bound(pairs))
-    lines = [" ".join(filter(None, map(text_of, row))) for row in Range("script", script).rows()]
-    values = [step.value for step in calculation.session.steps("\n".join(lines))]
-    if not values or values[-1] is None:
-        raise BayesError("The script has no result to show.", "For example: test k=65 n=100")
-    calculation.names["it"] = values[-1]
-    return calculation
-
-
 @cell_function(
     script="Statements, as text, a cell or a column of lines.",
     names_and_ranges="A name, then the range that it stands for; and so on. A range with headers is a table.",
 )
 def bayes(script: Any, *names_and_ranges: Any) -> Answer:
     """Runs bayesdsl statements, and returns the last result as a grid or a single value."""
-    return shown(_script(script, names_and_ranges).names["it"])
+    return Calculation().script(script, names_and_ranges).answer("all")
 
 
 @cell_function(k="The number of successes, or a column of them.", n="The number of trials.")
@@ -79,40 +57,33 @@ def bf_z(z: Any, n: Any, prior: Any = None, hypothesis: Any = None, output: Any 
     return summary_test("z", {"z": z, "n": n}, prior, hypothesis, output)
 
 
-def _t_test(range1: Any, range2: Any, prior: Any, hypothesis: Any) -> tuple[Calculation, Outcome]:
-    first, second = Range("range1", range1).sample(), Range("range2", range2)
-    samples = [first.present().values]
-    if second.cells and second.size == 1:
-        raise BayesError(
-            "range2 is a single value, not a group.", "To test against a value, give it as the hypothesis."
-        )
-    if second.cells or second.size > 1:
-        refuse_group_codes(first, line := second.sample())
-        samples.append(line.present().values)
-    groups = np.repeat(np.arange(len(samples), dtype=float), list(map(len, samples)))
-    calculation = Calculation(value=Vector(np.concatenate(samples)), group=Vector(groups, "text", ("range1", "range2")))
-    formula = items_of("value ~ group family=t" if len(samples) == 2 else "value ~ 1 family=t")
-    return calculation, calculation.run("test", *formula, *calculation.claims("t", prior, hypothesis, raw_data=True))
-
-
 @cell_function(range1=_SAMPLE, range2=_SECOND_SAMPLE)
 def bf_ttest(range1: Any, range2: Any = None, prior: Any = None, hypothesis: Any = None, output: Any = None) -> Answer:
     """The Bayes factor of a one-sample or two-sample t test on raw values."""
-    return answer(_t_test(range1, range2, prior, hypothesis)[1], output)
+    lines, second = {"range1": Range("range1", range1).sample()}, Range("range2", range2)
+    if second.cells and second.size == 1:
+        raise BayesError(
+            tr("range2 is a single value, not a group."), tr("To test against a value, give it as the hypothesis.")
+        )
+    if second.cells or second.size > 1:
+        lines["range2"] = second.sample()
+        refuse_group_codes(*lines.values())
+    calculation = Calculation(**stacked(lines)).claims("t", prior, hypothesis, raw_data=True)
+    return calculation.run("test", "value ~ group" if len(lines) == 2 else "value ~ 1", "family=t").answer(output)
 
 
-def _on_pairs(family: str, formula: str, range1: Any, range2: Any, prior: Any, hypothesis: Any) -> Outcome:
+def _on_pairs(family: str, formula: str, range1: Any, range2: Any, prior: Any, hypothesis: Any) -> Calculation:
     lines = {"range1": Range("range1", range1).sample(), "range2": Range("range2", range2).sample()}
     if family == "t":
         refuse_group_codes(*lines.values())
     calculation = Calculation(**side_by_side(lines, complete=False)[0])
-    return calculation.run("test", *items_of(formula), *calculation.claims(family, prior, hypothesis, raw_data=True))
+    return calculation.claims(family, prior, hypothesis, raw_data=True).run("test", formula)
 
 
 @cell_function(range1=_SAMPLE, range2="The matching values. A pair with a blank is skipped.")
 def bf_paired(range1: Any, range2: Any, prior: Any = None, hypothesis: Any = None, output: Any = None) -> Answer:
     """The Bayes factor of a paired t test, on the first range minus the second."""
-    return answer(_on_pairs("t", "range1 - range2 ~ 1", range1, range2, prior, hypothesis), output)
+    return _on_pairs("t", "range1 - range2 ~ 1", range1, range2, prior, hypothesis).answer(output)
 
 
 @cell_function(
@@ -122,45 +93,27 @@ def bf_paired(range1: Any, range2: Any, prior: Any = None, hypothesis: Any = Non
 def bayes_update(priors: Any, likelihoods: Any) -> Answer:
     """Bayes' rule: the posterior probability of each hypothesis."""
     credences, evidence = Range("priors", priors).matrix(), Range("likelihoods", likelihoods).matrix()
-    as_row, count, nowhere = len(credences.values) == 1, credences.values.size, Span(0, 0)
+    as_row, count = len(credences.values) == 1, credences.values.size
     credences = credences if as_row else credences.turned()
     across = len(evidence.values) == 1 if evidence.values.size == count else as_row
     for labels, runs_across in ((evidence.across, True), (evidence.down, False)):
         across = runs_across if labels and set(labels) == set(credences.across) else across
     evidence = evidence if across else evidence.turned()
     if len(credences.values) > 1 or evidence.values.shape[1] != count:
-        raise BayesError("priors must be one line, and each piece of evidence needs as many likelihoods as it has.")
+        raise BayesError(tr("priors must be one line, and each piece of evidence needs as many likelihoods as it has."))
     if len(evidence.values) > 1 and np.allclose(evidence.values.sum(axis=0), 1, 0, 1e-9):
         raise BayesError(
             tr("These likelihoods sum to 1 under every hypothesis, so they are the alternative outcomes of one test."),
             tr("Select only the outcome that was observed."),
         )
-    # If both ranges name the hypotheses, the names match them up.
-    by_name, numbered = credences.across and evidence.across, [f"hypothesis {i + 1}" for i in range(count)]
-
-    def beliefs(matrix: Matrix, row: int) -> nodes.Beliefs:
-        entries = zip(matrix.across if by_name else numbered, matrix.values[row].tolist(), strict=True)
-        return nodes.Beliefs(
-            nowhere, tuple((nodes.Name(nowhere, name), nodes.Number(nowhere, x)) for name, x in entries)
-        )
-
-    steps = (
-        nodes.Evidence(nowhere, nodes.Name(nowhere, f"number {row + 1}"), False, beliefs(evidence, row))
-        for row in range(len(evidence.values))
-    )
-    outcome = execute(Calculation().session.scope, nodes.Hypotheses(nowhere, beliefs(credences, 0), tuple(steps)))
-    assert isinstance(outcome, Outcome)
-    posterior = outcome.field("posterior").values.tolist()
+    posterior: list[Any] = Calculation().updated(credences, evidence)
     return [posterior] if as_row else [[share] for share in posterior]
 
 
 @cell_function(bf="A Bayes factor BF10, or a column of them.")
 def bf_label(bf: Any) -> Answer:
     """The strength of the evidence, in words."""
-    line = Range("bf", bf).line()
-    Domain("above 0", lambda values: (values > 0) & np.isfinite(values)).check("bf", line.present().values)
-    labels = [*[None] * line.start, *wording.verdicts(np.log(line.vector.values)).labels()]
-    cells: list[Any] = [label or "" for label in labels]
+    cells = evidence_labels(line := Range("bf", bf).line())
     return cells[0] if line.range.size == 1 else [cells] if line.range.height == 1 else [[cell] for cell in cells]
 
 
@@ -177,8 +130,8 @@ def bf_correl(range1: Any, range2: Any, prior: Any = None, hypothesis: Any = Non
     """
     if Range("range2", range2).size == 1:
         return bf_r.implementation(range1, range2, prior, hypothesis, output)
-    return answer(
-        _on_pairs("correlation", "~ range1 + range2 family=correlation", range1, range2, prior, hypothesis), output
+    return _on_pairs("correlation", "~ range1 + range2 family=correlation", range1, range2, prior, hypothesis).answer(
+        output
     )
 
 
@@ -198,12 +151,9 @@ def bf_table(counts: Any, sampling: Any = None, prior: Any = None, output: Any =
     line = table.values.ravel()
     if 1 in table.values.shape and len(line) > 3 and line[:-1].sum() == line[-1] >= 10:
         raise BayesError(tr("The last count is the sum of the others."), tr("Leave the total out of the range."))
-    data = {"counts": Vector(table.values.ravel())} if 1 in table.values.shape else {"table": Vector(table.values)}
-    data |= {"sampling": Vector.of_text([plan])} if plan else {}
-    calculation = Calculation(**data)
-    return answer(
-        calculation.run("test", *map(argument, data), *calculation.claims("contingency", prior, None)), output
-    )
+    data: dict[str, Any] = {"counts": line} if 1 in table.values.shape else {"table": table.values}
+    calculation = Calculation().given(**data, **({"sampling": plan} if plan else {}))
+    return calculation.claims("contingency", prior, None).run("test").answer(output)
 
 
 @cell_function(
@@ -226,8 +176,8 @@ def bf_sequential(
             tr("values is 1 or blank, and a blank is skipped."), tr("If a blank means no, fill it with 0.")
         )
     calculation, formula = Calculation(**columns), f"values ~ {'groups' if 'groups' in lines else 1} family={family}"
-    calculation.run("test", *items_of(formula), *calculation.claims(family, prior, hypothesis, raw_data=True))
-    return beside(lines["values"], kept, calculation.run("sequential", *items_of("it")), output)
+    calculation.claims(family, prior, hypothesis, raw_data=True).run("test", formula)
+    return calculation.run("sequential", "it").beside(lines["values"], kept, output)
 
 
 @cell_function(
@@ -238,24 +188,18 @@ def bf_sequential(
 )
 def bf_sensitivity(script: Any, parameter: Any, values: Any, *names_and_ranges: Any) -> Answer:
     """The Bayes factor under each value of one of the prior's parameters."""
-    calculation, name, cells = (
-        _script(script, names_and_ranges),
-        Range("parameter", parameter).single(),
-        Range("values", values),
-    )
+    calculation = Calculation().script(script, names_and_ranges)
+    name, cells = Range("parameter", parameter).single(), Range("values", values)
     if not isinstance(name, str):  # some hosts pass a blank as zero
         if name or any(cells.cells):
-            raise BayesError('parameter must name what the values are of, such as "scale".')
-        return shown(calculation.run("sensitivity", *items_of("it")))
-    columns, kept = side_by_side({"varied": (line := cells.line())}, complete=True)
-    calculation.names.update(columns)
-    varied = argument(name.strip(), nodes.Name(Span(0, 0), "varied"))
-    return beside(line, kept, calculation.run("sensitivity", *items_of("it"), varied), None)
+            raise BayesError(tr('parameter must name what the values are of, such as "scale".'))
+        return calculation.run("sensitivity", "it").answer("all")
+    columns, kept = side_by_side({name.strip(): (line := cells.line())}, complete=True)
+    return calculation.given(**columns).run("sensitivity", "it").beside(line, kept)
 
 
-def _on_table(verb: str, formula: Any, table: Any) -> tuple[Calculation, Outcome]:
-    calculation = Calculation(data=Range("table", table).table())
-    return calculation, calculation.run(verb, *items_of(Range("formula", formula).text()), argument("data"))
+def _on_table(verb: str, formula: Any, table: Any) -> Calculation:
+    return Calculation().given(data=Range("table", table).table()).run(verb, Range("formula", formula).text())
 
 
 @cell_function(
@@ -265,13 +209,13 @@ def _on_table(verb: str, formula: Any, table: Any) -> tuple[Calculation, Outcome
 )
 def bf_compare(formula: Any, table: Any, output: Any = None) -> Answer:
     """Weighs every submodel of a formula: ANOVA, regression or repeated measures."""
-    return answer(_on_table("compare", formula, table)[1], output, "all")
+    return _on_table("compare", formula, table).answer(output, "all")
 
 
 @cell_function(formula='As text, with any hypotheses and options: "y ~ dose high > medium > low".', table=_TABLE)
 def bf_formula(formula: Any, table: Any, output: Any = None) -> Answer:
     """The Bayes factor for any formula: a model against the null or against another, or an order among levels."""
-    return answer(_on_table("test", formula, table)[1], output)
+    return _on_table("test", formula, table).answer(output)
 
 
 @cell_function(
@@ -281,7 +225,7 @@ def bf_formula(formula: Any, table: Any, output: Any = None) -> Answer:
 )
 def bf_pairwise(formula: Any, table: Any, output: Any = None) -> Answer:
     """Compares all pairs of a factor's levels, with prior odds corrected for their number."""
-    return answer(_on_table("compare", formula, table)[0].run("pairwise", *items_of("it")), output, "all")
+    return _on_table("compare", formula, table).run("pairwise", "it").answer(output, "all")
 
 
 @cell_function(
@@ -305,13 +249,14 @@ def bf_design(
     output: Any = None,
 ) -> Answer:
     """The sample size that gives compelling evidence with a given chance, or that chance at a given size."""
-    kind = one_of("family", Range("family", family).text().casefold(), EXPERIMENTS)
+    kind = Range("family", family).text().casefold()
     ranges = {"threshold": threshold, "power": power, "n": n, "groups": groups}
     numbers = {name: cells.line().present() for name, given in ranges.items() if (cells := Range(name, given)).cells}
-    calculation = Calculation(family=Vector.of_text([kind]), **numbers)
-    if isinstance(Range("truth", truth).single(), str):
-        believed = distribution_argument("truth", truth)
+    calculation = Calculation().given(family=kind, **numbers)
+    if isinstance((believed := Range("truth", truth)).single(), str):
+        calculation.distribution("truth", truth)
     else:
-        believed, calculation.names["truth"] = argument("truth"), Range("truth", truth).line().present()
-    items = (argument("family"), believed, *map(argument, numbers), *calculation.claims(kind, prior, hypothesis))
-    return answer(calculation.run("design", *items), output, "n" if "power" in numbers else "power")
+        calculation.given(truth=believed.line().present())
+    return (
+        calculation.claims(kind, prior, hypothesis).run("design").answer(output, "n" if "power" in numbers else "power")
+    )

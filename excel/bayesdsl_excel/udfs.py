@@ -6,7 +6,8 @@ from typing import Any
 
 import xlwings as xw
 
-from bayesdsl_excel.declaration import Answer, CellFunction
+from bayesdsl.sheets import Answer
+from bayesdsl_excel.declaration import CellFunction
 from bayesdsl_excel.functions import FUNCTIONS
 
 

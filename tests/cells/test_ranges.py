@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from bayesdsl_excel import statements
+from bayesdsl.api import calculation
+from bayesdsl.errors import BayesError
 from bayesdsl_excel.functions import FUNCTIONS
 from support import close
 
@@ -15,7 +16,7 @@ def column(*cells):
 
 
 def reason(name, *arguments):
-    with pytest.raises(statements.BayesError) as caught:
+    with pytest.raises(BayesError) as caught:
         FUNCTIONS[name].implementation(*arguments)
     return str(caught.value)
 
@@ -51,6 +52,6 @@ def test_all_lines_up_with_its_rows():
 
 
 def test_a_cell_gives_up_long_work(monkeypatch):
-    monkeypatch.setattr(statements, "LONGEST_SECONDS", 0)
+    monkeypatch.setattr(calculation, "LONGEST_SECONDS", 0)
     assert "script" in reason("BF_DESIGN", "t", 0.5, 10, 0.8)
     assert "script" in reason("BAYES", "design family=t max_n=20000 runs=1e6")

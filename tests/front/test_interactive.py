@@ -46,7 +46,7 @@ def test_a_session_survives_mistakes_and_saves_what_worked(workspace):
     terminal.child.expect_exact("42")
     terminal.type("\x03", "Interrupted")
     terminal.type("coin$bf10\r", "11.46139")
-    terminal.type("names\r", "coin: a test")
+    terminal.type("names\r", "coin: a result")
     terminal.type("save data/mine.bayes\r", "Saved 4 statements")
     terminal.type("save data/sleep.csv\r", "was not saved from here")
     assert terminal.leave() == 0

@@ -7,14 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesdsl.errors import BayesError
+from bayesdsl.inference import engine
 from bayesdsl.inference.families.t_test import TStatistic
 from bayesdsl.inference.families.two_samples import TwoSamples
+from bayesdsl.inference.hypothesis import Composite, Point
 from bayesdsl.inference.likelihood import Likelihood
 from bayesdsl.inference.linear.marginal_means import Combination, MarginalMeans
 from bayesdsl.inference.linear.model import LinearModel
 from bayesdsl.inference.linear.terms import Factor
+from bayesdsl.inference.priors import Prior
 from bayesdsl.messages import tr
-from bayesdsl.numerics.arrays import Floats, Mask
+from bayesdsl.numerics.arrays import Floats, Mask, floats
 from bayesdsl.numerics.moments import group_means, unit_of
 from bayesdsl.progress import report_progress
 
@@ -71,3 +74,14 @@ def all_pairs(model: LinearModel, factor: Factor) -> tuple[list[str], Contrasts]
                 tr("For the pair {pair}: {reason}", pair=label, reason=error.message), error.hint
             ) from None
     return labels, t_statistics(combinations)
+
+
+def westfall_log_odds(levels: int) -> float:
+    """For one pair to differ, such that all levels are equal with probability 1/2 (Westfall et al. 1997)."""
+    return float(np.log(np.expm1(2 / levels * np.log(2))))
+
+
+def log_bayes_factors(contrasts: Contrasts, prior: Prior) -> Floats:
+    """Of each contrast, against zero."""
+    first, null = engine.log_marginals(contrasts.likelihood, [Composite(prior), Point(floats(0))], None)
+    return first.over(null).checked().log_value

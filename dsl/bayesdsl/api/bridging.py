@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bayesdsl.analysis.outcome import Finished
 from bayesdsl.api.result import Result
 from bayesdsl.errors import BayesError
 from bayesdsl.inference.axes import Bounds
+from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats
+from bayesdsl.results.comparisons import Marginal
 
 
 def bridge_sample(
@@ -28,7 +31,6 @@ def bridge_sample(
     constant kept. `lower` and `upper` give the parameters' bounds.
     """
     from bayesdsl.inference.sampling.imported import FEWEST_DRAWS, bridge_from_draws
-    from bayesdsl.results.sampled import Marginal
 
     try:
         array = np.asarray(draws, dtype=float)
@@ -36,19 +38,24 @@ def bridge_sample(
         (count, length, size) = chains.shape
         bounds = Bounds(*(np.broadcast_to(np.asarray(end, dtype=float), size) for end in (lower, upper)))
     except (TypeError, ValueError):
-        raise BayesError("draws must be numbers with one column a parameter, and the bounds must match them.") from None
+        raise BayesError(
+            tr("draws must be numbers with one column a parameter, and the bounds must match them.")
+        ) from None
     if count * length < max(FEWEST_DRAWS, 20 * size):
         raise BayesError(
-            f"At least {max(FEWEST_DRAWS, 20 * size):,} draws are needed, but there are {count * length:,}."
+            tr(
+                "At least {count:,} draws are needed, but there are {number:,}.",
+                count=max(FEWEST_DRAWS, 20 * size),
+                number=count * length,
+            )
         )
     if not ((chains > bounds.lower) & (chains < bounds.upper)).all():
-        raise BayesError("Every draw must be a finite number strictly between its bounds.")
+        raise BayesError(tr("Every draw must be a finite number strictly between its bounds."))
 
     def function(points: Floats) -> Floats:
         logs = np.asarray(log_density(points) if vectorized else [log_density(point) for point in points], dtype=float)
         if logs.size != len(points):
-            raise BayesError("log_density must return one number for each vector of parameters.")
+            raise BayesError(tr("log_density must return one number for each vector of parameters."))
         return logs.ravel()
 
-    with np.errstate(all="ignore"):
-        return Result(Marginal(*bridge_from_draws(chains, function, bounds, seed), count * length))
+    return Result(Finished(Marginal(*bridge_from_draws(chains, function, bounds, seed), count * length)))

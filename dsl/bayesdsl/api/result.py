@@ -4,14 +4,21 @@ from typing import Any
 
 import numpy as np
 
+from bayesdsl.analysis.outcome import Outcome
 from bayesdsl.errors import BayesError
 from bayesdsl.interpreter.scope import Value
+from bayesdsl.messages import tr
+from bayesdsl.render import accounts, notation, plain
 from bayesdsl.render.cells import data
+from bayesdsl.render.description import Description
 from bayesdsl.render.text import as_text
-from bayesdsl.results.description import Description, Outcome
-from bayesdsl.results.plain import describe
+from bayesdsl.results.record import Message, Record
 from bayesdsl.tables.table import Table
 from bayesdsl.tables.vector import Vector
+
+
+class NoSuchField(BayesError, AttributeError):
+    """A field that a result lacks, or cannot give for these data."""
 
 
 class NamedArray(np.ndarray[Any, Any]):
@@ -30,8 +37,12 @@ class NamedArray(np.ndarray[Any, Any]):
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array[()] if return_scalar else array.view(np.ndarray)
 
+    def __reduce__(self) -> Any:
+        return (to_python, (self.vector,)) if self.vector else self.view(np.ndarray).__reduce__()
+
 
 def to_python(value: Value | None) -> Any:
+    """A `Result`, or a float, string or array."""
     if value is None:
         return None
     if not isinstance(value, Vector):
@@ -49,49 +60,77 @@ def to_python(value: Value | None) -> Any:
     return named
 
 
+def _record(value: Value) -> Record | Vector | Table:
+    if isinstance(value, Vector | Table):
+        return value
+    return value.record() if isinstance(value, Outcome) else Message(notation.distribution(value))
+
+
+def describe(value: Value) -> Description:
+    """What every format shows of the value."""
+    if isinstance(record := _record(value), Record):
+        return accounts.describe(record)
+    return plain.describe_vector(record) if isinstance(record, Vector) else plain.describe_table(record)
+
+
 class Result:
-    """A test, comparison, table or prior. Its fields are attributes, and printing it gives the usual text."""
+    """A test, comparison, table or prior. Its fields are attributes, and printing it gives the usual text.
+
+    It cannot be changed, it pickles, and it equals another that has the same numbers and words.
+    """
+
+    __slots__ = ("_value",)
 
     def __init__(self, value: Value) -> None:
         self._value = value
 
+    def __reduce__(self) -> Any:
+        return Result, (self._value,)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Result):
+            return NotImplemented
+        return (
+            self.to_dict() == other.to_dict()
+            if isinstance(self._value, Table)
+            else _record(self._value) == _record(other._value)
+        )
+
+    def __hash__(self) -> int:
+        return hash(type(self._value))
+
     def _names(self) -> list[str]:
         value = self._value
-        with np.errstate(all="ignore"):
-            return (
-                list(value.known_fields)
-                if isinstance(value, Outcome)
-                else value.names
-                if isinstance(value, Table)
-                else []
-            )
+        return list(value.fields()) if isinstance(value, Outcome) else value.names if isinstance(value, Table) else []
 
     def __getitem__(self, name: str) -> Any:
-        with np.errstate(all="ignore"):
-            if isinstance(self._value, Outcome):
-                return to_python(self._value.field(name))
-            if isinstance(self._value, Table):
-                return to_python(self._value.column(name).sound())
-        raise BayesError("A prior has no fields.")
+        if isinstance(self._value, Outcome):
+            return to_python(self._value.field(name))
+        if isinstance(self._value, Table):
+            return to_python(self._value.column(name).sound())
+        raise BayesError(tr("A prior has no fields."))
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name not in self._names():
-            known = "" if name.startswith("_") else f" Its fields are: {', '.join(self._names())}."
-            raise AttributeError(f"This result has no field {name}.{known}")
-        return self[name]
+        if name.startswith("_"):
+            raise AttributeError(name)
+        try:
+            return self[name]
+        except BayesError as error:
+            raise NoSuchField(error.message, error.hint) from None
 
     def __dir__(self) -> list[str]:
         return [*self._names(), "describe", "to_dict", "to_pandas"]
 
     def describe(self) -> Description:
-        with np.errstate(all="ignore"):
-            return describe(self._value)
+        """Its title, prose, single values and tables."""
+        return describe(self._value)
 
     def to_dict(self) -> dict[str, list[Any]]:
         """The main table, or the values as one row, by column. Any data frame can be made from it."""
         return {column.name: data(column) for column in self.describe().blocks()[0]}
 
     def to_pandas(self) -> Any:
+        """The same as a data frame."""
         import pandas
 
         return pandas.DataFrame(self.to_dict())
@@ -102,5 +141,4 @@ class Result:
     def _repr_html_(self) -> str:
         from bayesdsl.render.html import as_html
 
-        with np.errstate(all="ignore"):
-            return as_html(self.describe())
+        return as_html(self.describe())

@@ -7,26 +7,24 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from bayesdsl.api.result import Result, to_python
+from bayesdsl.api.result import Result, describe, to_python
 from bayesdsl.errors import BayesError, Span
 from bayesdsl.interpreter.run import execute, is_silent
 from bayesdsl.interpreter.scope import Host, Scope, Value
+from bayesdsl.interpreter.statements import VOCABULARY
+from bayesdsl.messages import tr
 from bayesdsl.progress import Listener, listening
-from bayesdsl.results.chart import Chart
-from bayesdsl.results.description import Description
-from bayesdsl.results.plain import describe
+from bayesdsl.render.chart import Chart
+from bayesdsl.render.description import Description
 from bayesdsl.syntax.parser import parse
 from bayesdsl.tables.objects import from_python
 
 
 @contextmanager
 def _running(source: str, span: Span | None = None) -> Iterator[None]:
-    """Gives errors their place. Overflow is routine in logs, and every result is checked, so numpy need not warn."""
+    """Gives errors their place."""
     try:
-        with np.errstate(all="ignore"):
-            yield
+        yield
     except BayesError as error:
         raise error.at(span).locate(source) from None
 
@@ -77,7 +75,9 @@ class Session:
 
     def embed_figures(self) -> None:
         """For hosts that show a figure in place: only a plot with `file=` is then saved, and no window opens."""
-        self.scope.host.draw = lambda chart, path, is_file: _draw(chart, path, True) if is_file else "Drew the figure."
+        self.scope.host.draw = lambda chart, path, is_file: (
+            _draw(chart, path, True) if is_file else tr("Drew the figure.")
+        )
 
     def bind(self, /, **variables: object) -> None:
         """Give names to numbers, text, arrays, data frames or earlier results."""
@@ -88,9 +88,9 @@ class Session:
     def steps(self, source: str) -> Iterator[Step]:
         """Run the statements one at a time. Nothing runs unless the whole text parses."""
         if not isinstance(source, str):
-            raise BayesError(f"The script must be text, but it is a {type(source).__name__}.")
+            raise BayesError(tr("The script must be text, but it is a {name}.", name=type(source).__name__))
         with _running(source):
-            statements = parse(source)
+            statements = parse(source, VOCABULARY)
         for statement in statements:
             self.scope.source = source
             with _running(source), listening(self._progress):

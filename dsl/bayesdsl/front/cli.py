@@ -100,12 +100,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return _dispatch(sys.argv[1:] if arguments is None else arguments)
     except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
+        print(tr("Interrupted."), file=sys.stderr)
         return _INTERRUPTED
     except OSError as error:
         # Python flushes standard output again as it exits, and must not meet the same fault there.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             return _PIPE_CLOSED
-        print(f"Error: cannot write the output: {error.strerror}.", file=sys.stderr)
+        print(tr("Error: cannot write the output: {reason}.", reason=error.strerror), file=sys.stderr)
         return 1

@@ -9,17 +9,20 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.lexers import Lexer
 from prompt_toolkit.styles import Style
 
+from bayesdsl.analysis.outcome import Outcome
+from bayesdsl.analysis.testing import Test
 from bayesdsl.inference.families.categorical import SAMPLING_PLANS
+from bayesdsl.inference.families.meta import EFFECTS
 from bayesdsl.inference.priors import DISTRIBUTIONS
 from bayesdsl.interpreter.catalog import FAMILIES
-from bayesdsl.interpreter.catalog.topics import METHODS, STATEMENTS
+from bayesdsl.interpreter.catalog.means import VARIANCES
 from bayesdsl.interpreter.functions import FUNCTIONS
 from bayesdsl.interpreter.scope import Scope
-from bayesdsl.interpreter.statements.exploring import plot_kinds
-from bayesdsl.interpreter.statements.helping import PAGES
-from bayesdsl.results.description import Outcome
-from bayesdsl.results.study import PRESETS
-from bayesdsl.results.verdict import Verdict
+from bayesdsl.interpreter.statements import STATEMENTS, VOCABULARY
+from bayesdsl.interpreter.statements.helping import pages
+from bayesdsl.interpreter.statements.plotting import plots
+from bayesdsl.interpreter.study import PRESETS
+from bayesdsl.interpreter.summary_models import METHODS
 from bayesdsl.syntax.unparse import quoted
 from bayesdsl.tables.table import Table
 
@@ -36,7 +39,8 @@ _CHOICES: dict[str, Iterable[str]] = {
     "method": METHODS,
     "sampling": SAMPLING_PLANS,
     "family": [*FAMILIES, "linear"],
-    "variance": ("equal", "unequal"),
+    "variance": VARIANCES,
+    "effects": EFFECTS,
     "units": ("raw",),
 }
 
@@ -66,9 +70,12 @@ class Suggestions(Completer):
     def _about_result(self, verb: str, name: str) -> list[str]:
         outcome = self.scope.names.get(name)
         if verb == "plot" and isinstance(outcome, Outcome):
-            return plot_kinds(outcome)
-        is_swept = verb == "sensitivity"
-        return [f"{key}=" for key in outcome.prior_settings()] if is_swept and isinstance(outcome, Verdict) else []
+            return list(plots(outcome))
+        return (
+            [f"{key}=" for key in outcome.first.settings()]
+            if verb == "sensitivity" and isinstance(outcome, Test)
+            else []
+        )
 
     def _candidates(self, before: str) -> list[str]:
         names = [quoted(name) for name in self.scope.names]
@@ -81,13 +88,13 @@ class Suggestions(Completer):
             return [*STATEMENTS, *self.commands, *names, *functions]
         verb, *words = re.sub(r"^\s*[\w.]+\s*<-", "", before.rpartition(";")[2]).split() or [""]
         if verb == "help":
-            return list(PAGES)
+            return list(pages(STATEMENTS))
         if re.search(r"\bgiven\b", before):
             return [quoted(name) for name in self.scope.likelihoods]
         tables = [table for table in self.scope.names.values() if isinstance(table, Table)]
         columns = [quoted(column) for table in tables for column in table.names]
         keys = [f"{key}=" for key in STATEMENTS[verb].arguments] if verb in STATEMENTS and not key else []
-        keys += ["prior=", "vs"] * (verb in ("test", "meta", "posterior", "design") and not key)
+        keys += ["prior=", "vs"] if not key and verb in (*VOCABULARY.labelled, "design") else []
         return [*self._about_result(verb, words[0] if words else ""), *keys, *columns, *names, *functions]
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:

@@ -7,6 +7,7 @@ from typing import Any
 from bayesdsl.api.result import Result
 from bayesdsl.api.session import Session
 from bayesdsl.errors import BayesError
+from bayesdsl.messages import tr
 from bayesdsl.render.text import error_text
 
 
@@ -31,7 +32,7 @@ class _Magic:
         from IPython.display import display
 
         if line.strip() and not line.strip().isidentifier():
-            raise _quiet(BayesError("%%bayes takes at most one word: the variable to hold the last value."))
+            raise _quiet(BayesError(tr("%%bayes takes at most one word: the variable to hold the last value.")))
         self._borrow(cell)
         last = None
         try:

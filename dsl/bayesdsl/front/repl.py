@@ -13,18 +13,19 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.output import ColorDepth
 
 from bayesdsl.api.session import Session
-from bayesdsl.errors import BayesError, plural
+from bayesdsl.errors import BayesError
 from bayesdsl.front.editing import STYLE, Highlighter, Suggestions
 from bayesdsl.front.terminal import Terminal
 from bayesdsl.interpreter.scope import Host
+from bayesdsl.interpreter.statements import VOCABULARY
 from bayesdsl.interpreter.values import noun
+from bayesdsl.messages import N_, tr, trn
 from bayesdsl.render.cells import printable
 from bayesdsl.render.saving import save
 from bayesdsl.syntax.parser import MOST_BYTES, UnfinishedInput, parse
 from bayesdsl.tables.files import read_script
 
-_BANNER = """bayesdsl. Try: test coin k=65 n=100 prior=beta(1,1) vs p=0.5
-Tab completes. Also: help, names, load FILE, save FILE, quit"""
+_BANNER = N_("bayesdsl. Try: {example}\nTab completes. Also: help, names, load FILE, save FILE, quit")
 _COMMAND = re.compile(r"""\s*(names|ls|load|source|save|quit|exit|q)(?:\s*\((.*)\)|\s+(?!<-|[=+*^-])(.*?))?\s*""")
 _R_SPELLINGS = {"ls": "names", "source": "load", "exit": "quit", "q": "quit"}
 _SAVED_MARK = "# Saved from the bayesdsl REPL.\n"
@@ -55,7 +56,7 @@ def _submit_if_finished(event: KeyPressEvent) -> None:
     buffer = event.current_buffer
     try:
         if buffer.text.rpartition("\n")[2].strip() and not _COMMAND.fullmatch(buffer.text):
-            parse(buffer.text)
+            parse(buffer.text, VOCABULARY)
     except UnfinishedInput:
         buffer.insert_text("\n")
         return
@@ -84,11 +85,11 @@ class Repl:
     def _names(self, _: str) -> None:
         scope = self.session.scope
         rows = {name: noun(value) for name, value in scope.names.items()}
-        lines = [f"{name}: {kind}" for name, kind in [*rows.items(), *((e, "evidence") for e in scope.likelihoods)]]
-        print("\n".join(map(printable, lines)) or "Nothing has a name yet.")
+        lines = [f"{name}: {kind}" for name, kind in [*rows.items(), *((e, tr("evidence")) for e in scope.likelihoods)]]
+        print("\n".join(map(printable, lines)) or tr("Nothing has a name yet."))
 
     def _load(self, written: str) -> None:
-        path = self.host.path(written)
+        self.host.inputs.add((path := self.host.path(written)).resolve())
         source, self.host.folder = read_script(path, MOST_BYTES), path.parent
         try:
             self._run(source)
@@ -100,7 +101,7 @@ class Repl:
     def _save(self, written: str) -> None:
         path = self.host.path(written if Path(written).suffix else f"{written}.bayes")
         if path.exists() and not read_script(path, MOST_BYTES).startswith(_SAVED_MARK):
-            raise BayesError(f"{path} exists, and was not saved from here.", "Choose another name.")
+            raise BayesError(tr("{path} exists, and was not saved from here.", path=path), tr("Choose another name."))
         statements = []
         for text, paths in self.worked:
             for old, target in paths.items():
@@ -110,7 +111,16 @@ class Repl:
                     text = text.replace(f'"{old}"', f'"{new}"').replace(f"'{old}'", f'"{new}"')
             statements.append(f"{text}\n")
         save(path, "".join([_SAVED_MARK, *statements]).encode(errors="replace"))
-        print(printable(f"Saved {plural(len(statements), 'statement')} as {path}."))
+        print(
+            printable(
+                trn(
+                    "Saved {count} statement as {path}.",
+                    "Saved {count} statements as {path}.",
+                    len(statements),
+                    path=path,
+                )
+            )
+        )
 
     def _respond(self, text: str) -> bool:
         """False once the user asks to leave."""
@@ -121,7 +131,9 @@ class Repl:
         word, target = _R_SPELLINGS.get(command[1], command[1]), (command[2] or command[3] or "").strip("\"' ")
         if bool(target) != (word in ("load", "save")):
             raise BayesError(
-                f"{word} takes nothing more." if target else f'{word} needs a file, as in: {word} "study.bayes"'
+                tr("{word} takes nothing more.", word=word)
+                if target
+                else tr('{word} needs a file, as in: {word} "study.bayes"', word=word)
             )
         if word != "quit":
             self.commands[word](target)
@@ -142,7 +154,7 @@ class Repl:
             style=STYLE,
             color_depth=ColorDepth.MONOCHROME if os.environ.get("NO_COLOR") else None,
         )
-        print(_BANNER)
+        print(tr(_BANNER, example="test coin k=65 n=100 prior=beta(1,1) vs p=0.5"))
         while True:
             try:
                 text = prompt.prompt()
@@ -153,6 +165,6 @@ class Repl:
                 self.terminal.complain(error)
             except KeyboardInterrupt:
                 self.terminal.clear_progress()
-                print("Interrupted. Every name is as it was; quit or Ctrl-D leaves.", file=sys.stderr)
+                print(tr("Interrupted. Every name is as it was; quit or Ctrl-D leaves."), file=sys.stderr)
             except EOFError:
                 return 0

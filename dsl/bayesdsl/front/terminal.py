@@ -9,9 +9,9 @@ from collections.abc import Callable
 from typing import TextIO
 
 from bayesdsl.errors import BayesError
+from bayesdsl.render.description import Description
 from bayesdsl.render.records import as_csv, as_json
 from bayesdsl.render.text import as_markdown, as_text, error_text
-from bayesdsl.results.description import Description
 
 FORMATS: dict[str, Callable[[Description], str]] = {
     "text": as_text,
@@ -57,7 +57,7 @@ class Terminal:
         text = FORMATS[self.format](description)
         if self.format == "text" and description.title and wants_colour(sys.stdout):
             text = re.sub(r"\A.*|(?<=\n  )BF10 = .*", lambda match: f"\x1b[1m{match[0]}\x1b[0m", text)
-        print("\n" * (after_another and self.format != "json") + text, flush=True)
+        print(f"\n{text}" if after_another and self.format != "json" else text, flush=True)
 
     def complain(self, error: BayesError, origin: str | None = None) -> None:
         self.clear_progress()

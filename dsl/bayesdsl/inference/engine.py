@@ -11,9 +11,10 @@ import numpy as np
 from bayesdsl.errors import BayesError
 from bayesdsl.inference.axes import REAL_LINE, Axis
 from bayesdsl.inference.domains import require
-from bayesdsl.inference.hypothesis import Hypothesis, Point, Spread
+from bayesdsl.inference.hypothesis import Composite, Hypothesis, Point
 from bayesdsl.inference.likelihood import Likelihood
 from bayesdsl.inference.priors import Prior, Uniform
+from bayesdsl.messages import N_, tr
 from bayesdsl.numerics.arrays import EPSILON, Floats, Ints, Selection, blocks, clamp, floats, stretch
 from bayesdsl.numerics.quadrature import Integral, Peak, integrate
 from bayesdsl.numerics.special import LOG_2
@@ -21,10 +22,9 @@ from bayesdsl.progress import report_progress, within
 
 ROWS_A_BLOCK = 128  # of quadrature, which holds some 100 points a row at a time
 _FAST_ROWS_A_BLOCK = 32_768
-_FAST_RULE_ERROR = 1e-9
-_WORST_ERROR = 1e-6  # of the larger of 1 and the log Bayes factor; past it a result is refused
 _FINEST_PEAK = 1e-12  # of its distance from zero; too few floats fall inside a finer one
 _END_OF_LINE = 1e200
+TOLERANCE = 1e-6  # of the larger of 1 and the log Bayes factor; past it a result is refused
 IMPOSSIBLE = -1e150
 SAMPLING_METHODS = ("bridge", "nested")
 
@@ -51,13 +51,13 @@ class Estimate(NamedTuple):
         values, errors = np.array([*((f.log_value[0], f.log_error[0]) for f in factors), (0, 0)], dtype=float).T
         return Estimate(values, errors, _roughest([*(factor.method for factor in factors), method]))
 
-    def vouched(self) -> "Estimate":
-        """Sampling methods have already met their own, looser standards."""
-        allowed = np.inf if self.method in SAMPLING_METHODS else _WORST_ERROR * np.maximum(1, np.abs(self.log_value))
+    def checked(self, tolerance: float = TOLERANCE) -> "Estimate":
+        """Itself, unless its error is too large. Sampling methods have already met their own, looser standards."""
+        allowed = np.inf if self.method in SAMPLING_METHODS else tolerance * np.maximum(1, np.abs(self.log_value))
         require(
             np.isfinite(self.log_value) & (self.log_error <= allowed),
-            "This Bayes factor cannot be computed to six digits, so none is given",
-            hint="The data, prior or region are too extreme for double precision. Check their units and widths.",
+            N_("This Bayes factor cannot be computed accurately, so none is given."),
+            hint=tr("The data, prior or region are too extreme for double precision. Check their units and widths."),
         )
         return self
 
@@ -94,9 +94,9 @@ def log_likelihood_on(axis: Axis, likelihood: Likelihood, u: Floats) -> Floats:
     return likelihood.log_likelihood(u if likelihood.axis is axis else axis.from_line(u))
 
 
-def joint_integral(likelihood: Likelihood, spread: Spread) -> Integral:
+def joint_integral(likelihood: Likelihood, composite: Composite) -> Integral:
     """Likelihood times prior over the region, along `integration_axis`, with the prior not yet renormalised."""
-    prior = spread.prior
+    prior = composite.prior
     axis = integration_axis(likelihood, prior)
 
     def log_joint(u: Floats, rows: Ints) -> Floats:
@@ -104,8 +104,8 @@ def joint_integral(likelihood: Likelihood, spread: Spread) -> Integral:
 
     peaks = [peak if likelihood.axis is axis else axis.place(peak) for peak in likelihood.peaks()]
     peaks.append(prior.peak() if prior.axis is axis else axis.place(prior.peak()))
-    intervals = [(axis.to_line(low), axis.to_line(high)) for low, high in spread.intervals()]
-    return integrate(log_joint, max(likelihood.size, spread.size), intervals, peaks)
+    intervals = [(axis.to_line(low), axis.to_line(high)) for low, high in composite.intervals()]
+    return integrate(log_joint, max(likelihood.size, composite.size), intervals, peaks)
 
 
 def _completed(known: Estimate, size: int, general: Callable[[Selection], tuple[Floats, Floats]]) -> Estimate:
@@ -117,7 +117,7 @@ def _completed(known: Estimate, size: int, general: Callable[[Selection], tuple[
     values, errors = values.copy(), stretch(known.log_error, size).copy()
     for part in blocks(len(missing), ROWS_A_BLOCK):
         if len(missing) > 4 * ROWS_A_BLOCK:
-            report_progress(f"Integrating row {part.start + 1:,} of {len(missing):,}")
+            report_progress(tr("Integrating row {number:,} of {count:,}", number=part.start + 1, count=len(missing)))
         values[missing[part]], errors[missing[part]] = general(missing[part])
     return Estimate(values, errors, "quadrature")
 
@@ -125,12 +125,13 @@ def _completed(known: Estimate, size: int, general: Callable[[Selection], tuple[
 _UNKNOWN = exactly(floats(np.nan))
 
 
-def _closed_log_mass(spread: Spread) -> Floats:
-    if spread.is_unrestricted():
+@np.errstate(divide="ignore", invalid="ignore")  # NaN marks a mass that is left to quadrature
+def _closed_log_mass(composite: Composite) -> Floats:
+    if composite.is_unrestricted():
         return floats(0)
-    prior, total = spread.prior, floats(-np.inf)
+    prior, total = composite.prior, floats(-np.inf)
     least, most = prior.support()
-    for low, high in spread.intervals():
+    for low, high in composite.intervals():
         if (low == least).all():
             mass = prior.log_tail(high, upper=False)
         elif (high == most).all():
@@ -147,66 +148,69 @@ def _closed_log_mass(spread: Spread) -> Floats:
     return total
 
 
-def log_mass(spread: Spread, likelihood: Likelihood) -> Estimate:
+def log_mass(composite: Composite, likelihood: Likelihood) -> Estimate:
     """The prior's mass in the region. It is integrated along the likelihood's axis, so that rounded ends cancel."""
 
     def general(rows: Selection) -> tuple[Floats, Floats]:
-        integral = joint_integral(NoData(likelihood.axis), spread.take(rows))
+        integral = joint_integral(NoData(likelihood.axis), composite.take(rows))
         return integral.log_value, integral.log_error
 
-    return _completed(exactly(_closed_log_mass(spread)), spread.size, general)
+    return _completed(exactly(_closed_log_mass(composite)), composite.size, general)
 
 
-def _by_quadrature(known: Estimate, likelihood: Likelihood, spread: Spread) -> Estimate:
+def _by_quadrature(known: Estimate, likelihood: Likelihood, composite: Composite) -> Estimate:
     def general(rows: Selection) -> tuple[Floats, Floats]:
-        part = spread.take(rows)
+        part = composite.take(rows)
         joint, mass = joint_integral(likelihood.take(rows), part), log_mass(part, likelihood)
         return joint.log_value - mass.log_value, joint.log_error + mass.log_error + EPSILON * np.abs(mass.log_value)
 
-    return _completed(known, max(likelihood.size, spread.size), general)
+    return _completed(known, max(likelihood.size, composite.size), general)
 
 
-def _by_conjugacy(likelihood: Likelihood, spread: Spread, posterior: Prior) -> Estimate:
+def _by_conjugacy(likelihood: Likelihood, composite: Composite, posterior: Prior) -> Estimate:
     """Bayes' rule solved for its denominator, at the posterior's peak, where nothing cancels."""
     u = posterior.peak().centre
-    whole = likelihood.log_likelihood(u) + spread.prior.log_density(u) - posterior.log_density(u)
-    if spread.is_unrestricted():
+    whole = likelihood.log_likelihood(u) + composite.prior.log_density(u) - posterior.log_density(u)
+    if composite.is_unrestricted():
         return exactly(whole)
-    inside = _closed_log_mass(spread.with_prior(posterior))
-    return Estimate(whole + inside, EPSILON * np.abs(inside), "exact").over(log_mass(spread, likelihood))
+    inside = _closed_log_mass(composite.with_prior(posterior))
+    return Estimate(whole + inside, EPSILON * np.abs(inside), "exact").over(log_mass(composite, likelihood))
 
 
 def _by_halves(likelihood: Likelihood, prior: Prior, side: int) -> Estimate:
     """One half of a symmetric prior. Only the larger half is got by subtraction, so no digit is lost."""
     rising = likelihood.peaks()[0].centre > 0
     favoured, fast = rising == (side > 0), likelihood.opposed_shortcut(prior)
-    whole = likelihood.shortcut(prior) if favoured.any() else floats(0)
-    if whole is None:
+    if (known := likelihood.shortcut(prior) if favoured.any() else (floats(0), floats(0))) is None:
         return _UNKNOWN
+    (whole, whole_error), (half, half_error) = known, fast or _UNKNOWN[:2]
     # Relative to the null, the opposed half is at most 1: beside a huge whole it need not be known.
-    known = Estimate(
-        np.where(favoured & (whole > 40), -np.inf, np.nan if fast is None else fast), floats(0), "quadrature"
-    )
-    opposed = Spread(prior, ((np.where(rising, -np.inf, 0), np.where(rising, 0, np.inf)),))
-    smaller = _by_quadrature(known, likelihood, opposed)
-    larger = whole + LOG_2 + np.log1p(-np.exp(smaller.log_value - whole) / 2)
-    return Estimate(np.where(favoured, larger, smaller.log_value), smaller.log_error + _FAST_RULE_ERROR, "quadrature")
+    moot = favoured & (whole > 40)
+    half_known = Estimate(np.where(moot, -np.inf, half), np.where(moot, 0, half_error), "quadrature")
+    opposed = Composite(prior, ((np.where(rising, -np.inf, 0), np.where(rising, 0, np.inf)),))
+    smaller = _by_quadrature(half_known, likelihood, opposed)
+    larger = whole + LOG_2 + np.log1p(-np.exp(np.minimum(smaller.log_value - whole, 0)) / 2)
+    errors = smaller.log_error + np.where(favoured, 2 * whole_error, 0)
+    return Estimate(np.where(favoured, larger, smaller.log_value), errors, "quadrature")
 
 
-def _fast_route(likelihood: Likelihood, spread: Spread) -> Estimate:
-    if (own := likelihood.marginal(spread)) is not None:
+def _fast_route(likelihood: Likelihood, composite: Composite) -> Estimate:
+    if (own := likelihood.marginal(composite)) is not None:
         return Estimate(*own, "quadrature")
-    if (posterior := likelihood.conjugate(spread.prior)) is not None:
-        return _by_conjugacy(likelihood, spread, posterior)
-    if spread.is_unrestricted():
-        whole = likelihood.shortcut(spread.prior)
-        error = 0 if likelihood.shortcut_method == "exact" else _FAST_RULE_ERROR
-        return _UNKNOWN if whole is None else Estimate(whole, floats(error), likelihood.shortcut_method)
-    if len(spread.region) == 1 and spread.prior.axis is likelihood.axis and spread.prior.is_symmetric_about_zero():
-        (low, high), end = spread.region[0], likelihood.axis.upper
+    if (posterior := likelihood.conjugate(composite.prior)) is not None:
+        return _by_conjugacy(likelihood, composite, posterior)
+    if composite.is_unrestricted():
+        whole = likelihood.shortcut(composite.prior)
+        return _UNKNOWN if whole is None else Estimate(*whole, likelihood.shortcut_method)
+    if (
+        len(composite.region) == 1
+        and composite.prior.axis is likelihood.axis
+        and composite.prior.is_symmetric_about_zero()
+    ):
+        (low, high), end = composite.region[0], likelihood.axis.upper
         side = 1 if not low.any() and (high >= end).all() else -1 if not high.any() and (low <= -end).all() else 0
         if side:
-            return _by_halves(likelihood, spread.prior, side)
+            return _by_halves(likelihood, composite.prior, side)
     return _UNKNOWN
 
 
@@ -216,7 +220,9 @@ def log_marginal(likelihood: Likelihood, hypothesis: Hypothesis, *, general: boo
     if size > _FAST_ROWS_A_BLOCK:
         values, errors, method = np.empty(size), np.empty(size), "exact"
         for rows in blocks(size, _FAST_ROWS_A_BLOCK):
-            with within(f"Rows {rows.start + 1:,} to {rows.stop:,} of {size:,}. "):
+            with within(
+                tr("Rows {first:,} to {last:,} of {count:,}", first=rows.start + 1, last=rows.stop, count=size)
+            ):
                 part = log_marginal(likelihood.take(rows), hypothesis.take(rows), general=general)
             values[rows], errors[rows], used = part
             method = _roughest([method, used])
@@ -233,13 +239,13 @@ def log_marginal(likelihood: Likelihood, hypothesis: Hypothesis, *, general: boo
 
 def _by_exclusion(likelihood: Likelihood, outer: Hypothesis, inner: Hypothesis, inside: Estimate) -> Estimate | None:
     """The outside of an interval, as the whole less the inside, for rows in which that costs under one digit."""
-    if not (isinstance(outer, Spread) and isinstance(inner, Spread) and outer.is_outside_of(inner)):
+    if not (isinstance(outer, Composite) and isinstance(inner, Composite) and outer.is_outside_of(inner)):
         return None
     if (whole := likelihood.shortcut(inner.prior)) is None:
         return None
-    share = -np.expm1(inside.log_value + log_mass(inner, likelihood).log_value - whole)
-    joint = np.where(share > 0.1, whole + np.log(share), np.nan)
-    known = Estimate(joint, (inside.log_error + _FAST_RULE_ERROR) / np.maximum(share, 0.1), "quadrature")
+    share = -np.expm1(inside.log_value + log_mass(inner, likelihood).log_value - whole[0])
+    joint = whole[0] + np.log(np.where(share > 0.1, share, np.nan))
+    known = Estimate(joint, (inside.log_error + whole[1]) / np.maximum(share, 0.1), "quadrature")
     return _by_quadrature(known.over(log_mass(outer, likelihood)), likelihood, outer)
 
 
@@ -251,8 +257,8 @@ def log_marginals(likelihood: Likelihood, hypotheses: list[Hypothesis], method: 
     estimates = [*(log_marginal(likelihood, claim, general=method == "quadrature") for claim in others), last]
     if method == "exact" and any(estimate.method != "exact" for estimate in estimates):
         raise BayesError(
-            "There is no closed form for these data and hypotheses.",
-            "Leave out method=: quadrature is accurate to about eight digits.",
+            tr("There is no closed form for these data and hypotheses."),
+            tr("Leave out method=: quadrature is accurate to about eight digits."),
             argument="method",
         )
     return estimates

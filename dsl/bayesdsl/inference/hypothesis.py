@@ -24,11 +24,19 @@ def outside(interval: Interval) -> Region:
 
 @dataclass(frozen=True, eq=False)
 class Point(Batch):
+    """A simple hypothesis."""
+
     value: Floats
+
+    def side_of(self, value: Floats) -> int:
+        """1 if it lies above the value, -1 if below it, and otherwise 0."""
+        return 1 if (self.value > value).all() else -1 if (self.value < value).all() else 0
 
 
 @dataclass(frozen=True, eq=False)
-class Spread:
+class Composite:
+    """A prior, renormalised on a region."""
+
     prior: Prior
     region: Region = EVERYWHERE
 
@@ -36,10 +44,10 @@ class Spread:
     def size(self) -> int:
         return max(self.prior.size, *(len(end) for interval in self.region for end in interval))
 
-    def take(self, rows: Selection) -> "Spread":
-        return Spread(self.prior.take(rows), tuple((pick(low, rows), pick(high, rows)) for low, high in self.region))
+    def take(self, rows: Selection) -> "Composite":
+        return Composite(self.prior.take(rows), tuple((pick(low, rows), pick(high, rows)) for low, high in self.region))
 
-    def with_prior(self, prior: Prior) -> "Spread":
+    def with_prior(self, prior: Prior) -> "Composite":
         return replace(self, prior=prior)
 
     def intervals(self) -> Region:
@@ -53,8 +61,11 @@ class Spread:
         (low, high), (least, most) = self.region[0], self.prior.support()
         return bool((low <= least).all() and (high >= most).all())
 
-    def is_outside_of(self, inner: "Spread") -> bool:
-        if self.prior is not inner.prior or (len(self.region), len(inner.region)) != (2, 1):
+    def is_outside_of(self, inner: "Composite") -> bool:
+        """Whether it is the same prior on all that the other's interval leaves."""
+        if type(self.prior) is not type(inner.prior) or (len(self.region), len(inner.region)) != (2, 1):
+            return False
+        if not all(map(np.array_equal, self.prior.arrays().values(), inner.prior.arrays().values())):
             return False
         ends = [end for interval in self.region for end in interval]
         return all(map(np.array_equal, ends, (BELOW_ALL, *inner.region[0], ABOVE_ALL)))
@@ -65,4 +76,4 @@ class Spread:
         return 1 if (intervals[0][0] >= value).all() else -1 if (intervals[-1][1] <= value).all() else 0
 
 
-Hypothesis: TypeAlias = Point | Spread
+Hypothesis: TypeAlias = Point | Composite

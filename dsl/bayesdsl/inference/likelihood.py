@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from bayesdsl.inference.axes import REAL_LINE, Axis
-from bayesdsl.inference.hypothesis import Spread
+from bayesdsl.inference.hypothesis import Composite
 from bayesdsl.inference.priors import Prior
 from bayesdsl.numerics.arrays import Batch, Floats
 from bayesdsl.numerics.quadrature import Peak
@@ -36,15 +36,15 @@ class Likelihood(Batch):
         """The log likelihood averaged over normal(mean, sd) on the line, if that has a closed form."""
         return None
 
-    def marginal(self, spread: Spread) -> tuple[Floats, Floats] | None:
+    def marginal(self, composite: Composite) -> tuple[Floats, Floats] | None:
         """The log marginal likelihood and its error, for a family with a better way than the engine's."""
         return None
 
-    def shortcut(self, prior: Prior) -> Floats | None:
-        """The log marginal likelihood over the prior's whole support, with NaN for rows it cannot vouch for."""
+    def shortcut(self, prior: Prior) -> tuple[Floats, Floats] | None:
+        """The log marginal likelihood over the prior's whole support and its error, with NaN for rows left undone."""
         return None
 
-    def opposed_shortcut(self, prior: Prior) -> Floats | None:
+    def opposed_shortcut(self, prior: Prior) -> tuple[Floats, Floats] | None:
         """The same over the half of a symmetric prior that the data speak against."""
         return None
 

@@ -12,8 +12,9 @@ from bayesdsl.inference.engine import (
     log_likelihood_on,
     log_prior_on,
 )
-from bayesdsl.inference.hypothesis import Hypothesis, Point, Spread
+from bayesdsl.inference.hypothesis import Composite, Hypothesis, Point
 from bayesdsl.inference.likelihood import Likelihood
+from bayesdsl.messages import N_
 from bayesdsl.numerics.arrays import Floats, blocks, floats, stretch
 
 
@@ -39,14 +40,15 @@ def summarise(likelihood: Likelihood, hypothesis: Hypothesis, probabilities: Flo
         integral = joint_integral(likelihood.take(rows), hypothesis.take(rows))
         table[:3, rows] = axis.from_line(integral.quantiles(probabilities))
         table[3, rows], errors[rows] = integral.expectation(axis.from_line), integral.log_error
-    require(errors < 1e-5, "The posterior is too extreme to be summarised in double precision")
+    require(errors < 1e-5, N_("The posterior is too extreme to be summarised in double precision."))
     return Summary(*table)
 
 
-def log_density(likelihood: Likelihood, spread: Spread, x: Floats) -> Floats:
+@np.errstate(divide="ignore", over="ignore")  # a density may be zero
+def log_density(likelihood: Likelihood, composite: Composite, x: Floats) -> Floats:
     """In the parameter's own units, at points strictly inside its range."""
-    axis = integration_axis(likelihood, spread.prior)
+    axis = integration_axis(likelihood, composite.prior)
     u = axis.to_line(x)
-    joint = log_likelihood_on(axis, likelihood, u) + log_prior_on(axis, spread.prior, u) - axis.log_jacobian(u)
-    inside = np.any([(x >= low) & (x <= high) for low, high in spread.intervals()], axis=0)
-    return np.where(inside, joint - joint_integral(likelihood, spread).log_value, -np.inf)
+    joint = log_likelihood_on(axis, likelihood, u) + log_prior_on(axis, composite.prior, u) - axis.log_jacobian(u)
+    inside = np.any([(x >= low) & (x <= high) for low, high in composite.intervals()], axis=0)
+    return np.where(inside, joint - joint_integral(likelihood, composite).log_value, -np.inf)

@@ -9,6 +9,7 @@ from scipy import special
 
 from bayesdsl.inference.axes import CORRELATIONS, HALF_LINE, REAL_LINE, UNIT_INTERVAL, Axis
 from bayesdsl.inference.domains import FRACTION, NUMBER, POSITIVE, Domain, require
+from bayesdsl.messages import N_
 from bayesdsl.numerics.arrays import Batch, Floats, floats
 from bayesdsl.numerics.quadrature import Interval, Peak
 from bayesdsl.numerics.special import (
@@ -17,6 +18,7 @@ from bayesdsl.numerics.special import (
     binomial_kernel,
     log_cosh,
     log_gamma_peak,
+    log_or_minus_infinity,
     log_rising,
     log_student,
     poisson_kernel,
@@ -27,7 +29,7 @@ _TRUSTED_SHAPE = 1e5  # past this, the incomplete beta and gamma functions leave
 
 
 def _log_if_trusted(tail: Floats, shape: Floats) -> Floats:
-    return np.where((tail > 1e-250) & (shape <= _TRUSTED_SHAPE), np.log(tail), np.nan)
+    return np.where((tail > 1e-250) & (shape <= _TRUSTED_SHAPE), log_or_minus_infinity(tail), np.nan)
 
 
 class Distribution(Batch):
@@ -158,7 +160,12 @@ class Uniform(Prior):
 
     def checked(self) -> Self:
         super().checked()
-        require(self.lower < self.upper, "lower must be below upper, but they are {} and {}", self.lower, self.upper)
+        require(
+            self.lower < self.upper,
+            N_("lower must be below upper, but they are {lower} and {upper}."),
+            lower=self.lower,
+            upper=self.upper,
+        )
         return self
 
     def widened(self, factors: Floats) -> dict[str, Floats]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterable
 
-from bayesdsl.errors import BayesError, Span, nearest
+from bayesdsl.errors import BayesError, Span, did_you_mean
 from bayesdsl.inference.domains import COUNT, Domain
 from bayesdsl.interpreter.expressions import Evaluator
 from bayesdsl.interpreter.scope import Scope, Value
 from bayesdsl.interpreter.table_functions import read
 from bayesdsl.interpreter.values import as_number, as_table, as_text, one_of
+from bayesdsl.messages import N_, tr
 from bayesdsl.syntax import nodes
 from bayesdsl.tables.table import Table
 from bayesdsl.tables.vector import Vector
@@ -15,23 +16,23 @@ from bayesdsl.tables.vector import Vector
 DEFAULT_SEED = 1
 
 _HABITS = {
-    "alternative": "Write the hypothesis itself, such as delta>0 or p<0.5. With none, the test is two-sided.",
-    "paired": "Name the column that links the pairs, as in subject=id, or test the differences: after - before ~ 1",
-    "rscale": "Write prior=cauchy(0, 1), or prior=medium, wide or ultrawide.",
-    "rscaleFixed": "Write fixed_scale=.",
-    "rscaleRandom": "Write random_scale=.",
-    "rscaleCont": "Write covariate_scale=.",
-    "whichRandom": "Write the random term in the formula, as in (1 | id), or give subject=id.",
-    "nullInterval": "Write the region itself: delta>0, or vs delta in [-0.1, 0.1].",
-    "var.equal": "Write variance=equal or variance=unequal.",
-    "formula": "Write the formula on its own: test y ~ group data=d",
-    "sampleType": "Write sampling=rows, columns, joint, poisson or hypergeometric.",
-    "conf.level": "Intervals are always central 95% intervals.",
-    "x": "For counts write k= and n=. For raw data write a formula, such as: test y ~ 1",
-    "y": "For raw data write a formula, such as: test y ~ group, or test ~ x + y",
-    "subset": "Choose the rows first: data=subset(d, condition)",
-    "F": "There is no test from an F statistic. Use the raw data, as in y ~ group, or r2= for a regression.",
-    "iterations": "There is no need: every method runs until its error is small.",
+    "alternative": N_("Write the hypothesis itself, such as delta>0 or p<0.5. With none, the test is two-sided."),
+    "paired": N_("Name the column that links the pairs, as in subject=id, or test the differences: after - before ~ 1"),
+    "rscale": N_("Write prior=cauchy(0, 1), or prior=medium, wide or ultrawide."),
+    "rscaleFixed": N_("Write fixed_scale=."),
+    "rscaleRandom": N_("Write random_scale=."),
+    "rscaleCont": N_("Write covariate_scale=."),
+    "whichRandom": N_("Write the random term in the formula, as in (1 | id), or give subject=id."),
+    "nullInterval": N_("Write the region itself: delta>0, or vs delta in [-0.1, 0.1]."),
+    "var.equal": N_("Write variance=equal or variance=unequal."),
+    "formula": N_("Write the formula on its own: test y ~ group data=d"),
+    "sampleType": N_("Write sampling=rows, columns, joint, poisson or hypergeometric."),
+    "conf.level": N_("Intervals are always central 95% intervals."),
+    "x": N_("For counts write k= and n=. For raw data write a formula, such as: test y ~ 1"),
+    "y": N_("For raw data write a formula, such as: test y ~ group, or test ~ x + y"),
+    "subset": N_("Choose the rows first: data=subset(d, condition)"),
+    "F": N_("There is no test from an F statistic. Use the raw data, as in y ~ group, or r2= for a regression."),
+    "iterations": N_("There is no need: every method runs until its error is small."),
 }
 
 
@@ -44,15 +45,21 @@ class Arguments:
             if not isinstance(item, nodes.Argument):
                 is_number = isinstance(item, nodes.Number)
                 hint = (
-                    "Write numbers as 2.5 and 1000, with no comma." if is_number else "Arguments are written key=value."
+                    tr("Write numbers as 2.5 and 1000, with no comma.")
+                    if is_number
+                    else tr("Arguments are written key=value.")
                 )
-                raise BayesError(f"{verb} has no use for this.", hint, span=item.span)
+                raise BayesError(tr("{verb} has no use for this.", verb=verb), hint, span=item.span)
             name = item.name.text
             if name not in known:
-                hint = _HABITS.get(name) or ((close := nearest(name, known)) and f"Did you mean {close}?")
-                raise BayesError(f"{verb} has no argument {name}.", hint or f"See: help {verb}", span=item.name.span)
+                hint = tr(_HABITS[name]) if name in _HABITS else did_you_mean(name, known)
+                raise BayesError(
+                    tr("{verb} has no argument {name}.", verb=verb, name=name),
+                    hint or tr("See: help {verb}", verb=verb),
+                    span=item.name.span,
+                )
             if name in self.given:
-                raise BayesError(f"{name} is given twice.", span=item.span)
+                raise BayesError(tr("{name} is given twice.", name=name), span=item.span)
             self.given[name] = item
         self.unused = dict.fromkeys(self.given)
 
@@ -98,7 +105,8 @@ class Arguments:
         except BayesError as error:
             raise error.at(self.given["data"].value.span) from None
 
-    def finish(self, context: str, *still_to_read: str) -> None:
+    def finish(self, *still_to_read: str) -> None:
+        """Refuses any argument that nothing has read."""
         for name in self.unused:
             if name not in still_to_read:
-                raise BayesError(f"{name} has no effect on {context}.", "Leave it out.", span=self.span(name))
+                raise BayesError(tr("{name} has no effect here.", name=name), tr("Leave it out."), span=self.span(name))

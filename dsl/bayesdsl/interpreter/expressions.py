@@ -5,14 +5,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from bayesdsl.errors import BayesError, listing, nearest
+from bayesdsl.analysis.outcome import Outcome
+from bayesdsl.errors import BayesError, did_you_mean, listing
 from bayesdsl.interpreter import operators
 from bayesdsl.interpreter.calls import Given
 from bayesdsl.interpreter.functions import FUNCTIONS, concatenate
 from bayesdsl.interpreter.scope import Scope, Value
 from bayesdsl.interpreter.values import as_numbers, as_table, as_vector, noun
-from bayesdsl.messages import tr
-from bayesdsl.results.description import Outcome
+from bayesdsl.messages import N_, tr
 from bayesdsl.syntax import nodes
 from bayesdsl.tables.table import Table
 from bayesdsl.tables.vector import Vector
@@ -25,22 +25,22 @@ CONSTANTS = {
     "pi": Vector.of(math.pi),
 }
 _R_FUNCTIONS = {
-    "read.csv": 'Use read("file.csv").',
-    "read_csv": 'Use read("file.csv").',
-    "library": "Nothing needs loading: leave this line out.",
-    "print": "A name or expression on its own prints.",
-    "head": "A table's name on its own prints its first rows.",
-    "Error": "For repeated measures, add subject=id.",
-    "summary": "A name on its own prints.",
-    "t.test": "Write, for example: test y ~ group data=d",
-    "ttestBF": "Write, for example: test y ~ group data=d",
-    "proportionBF": "Write, for example: test k=65 n=100",
-    "binom.test": "Write, for example: test k=65 n=100",
-    "anovaBF": "Write, for example: compare y ~ a * b data=d",
-    "lmBF": "Write, for example: test y ~ a + b data=d",
-    "matrix": "A matrix is written by rows: [[1, 2], [3, 4]]",
-    "pivot_longer": "Use longer(); see: help longer",
-    "filter": "Use subset(d, condition).",
+    "read.csv": N_('Use read("file.csv").'),
+    "read_csv": N_('Use read("file.csv").'),
+    "library": N_("Nothing needs loading: leave this line out."),
+    "print": N_("A name or expression on its own prints."),
+    "head": N_("A table's name on its own prints its first rows."),
+    "Error": N_("For repeated measures, add subject=id."),
+    "summary": N_("A name on its own prints."),
+    "t.test": N_("Write, for example: test y ~ group data=d"),
+    "ttestBF": N_("Write, for example: test y ~ group data=d"),
+    "proportionBF": N_("Write, for example: test k=65 n=100"),
+    "binom.test": N_("Write, for example: test k=65 n=100"),
+    "anovaBF": N_("Write, for example: compare y ~ a * b data=d"),
+    "lmBF": N_("Write, for example: test y ~ a + b data=d"),
+    "matrix": N_("A matrix is written by rows: [[1, 2], [3, 4]]"),
+    "pivot_longer": N_("Use longer(); see: help longer"),
+    "filter": N_("Use subset(d, condition)."),
 }
 
 
@@ -49,28 +49,30 @@ def bind(
 ) -> tuple[dict[str, nodes.Expression], list[tuple[str | None, nodes.Expression]]]:
     """Match a call's arguments to parameters as R does: by name first, and then by position."""
     name, parameters = call.function.text, required + optional
-    usage = f"Write {name}({', '.join([*required, *(f'{option}=' for option in optional)])})."
+    usage = tr("Write {usage}.", usage=f"{name}({', '.join([*required, *(f'{option}=' for option in optional)])})")
     bound: dict[str, nodes.Expression] = {}
     for item in call.arguments:
         if isinstance(item, nodes.Argument) and (item.name.text in parameters or not variadic):
             if item.name.text not in parameters:
-                raise BayesError(f"{name}() has no argument {item.name.text}.", usage, span=item.span)
+                raise BayesError(
+                    tr("{name}() has no argument {name2}.", name=name, name2=item.name.text), usage, span=item.span
+                )
             if item.name.text in bound:
-                raise BayesError(f"{item.name.text} is given twice.", span=item.span)
+                raise BayesError(tr("{name} is given twice.", name=item.name.text), span=item.span)
             bound[item.name.text] = item.value
     vacant = [parameter for parameter in (required if variadic else parameters) if parameter not in bound]
     rest: list[tuple[str | None, nodes.Expression]] = []
     for item in call.arguments:
         if isinstance(item, nodes.Argument):
-            rest += [(item.name.text, item.value)] * (item.name.text not in parameters)
+            rest += [] if item.name.text in parameters else [(item.name.text, item.value)]
         elif vacant:
             bound[vacant.pop(0)] = item
         elif variadic:
             rest.append((None, item))
         else:
-            raise BayesError(f"{name}() has too many arguments.", usage, span=item.span)
+            raise BayesError(tr("{name}() has too many arguments.", name=name), usage, span=item.span)
     if absent := [parameter for parameter in required if parameter not in bound]:
-        raise BayesError(f"{name}() needs {listing(absent)}.", usage, span=call.span)
+        raise BayesError(tr("{name}() needs {names}.", name=name, names=listing(absent)), usage, span=call.span)
     return bound, rest
 
 
@@ -131,7 +133,7 @@ class Evaluator:
             case nodes.Field():
                 return self._field(self(node.owner), node.name)
             case nodes.Index():
-                return self._index(self(node.owner), as_vector("The position", self(node.position)), node)
+                return self._index(self(node.owner), as_vector(tr("The position"), self(node.position)), node)
 
     def _named(self, name: str) -> Value:
         if self.table is not None and name in self.table.loaders:
@@ -143,11 +145,18 @@ class Evaluator:
             return value
         if self.table is not None:
             raise self.table.no_column(name)
-        hint = f"Did you mean {close}?" if (close := nearest(name, [*self.scope.names, *CONSTANTS], 0.7)) else None
+        hint = did_you_mean(name, [*self.scope.names, *CONSTANTS])
         for owner, table in self.scope.names.items():
             if isinstance(table, Table) and name in table.loaders:
-                hint = f"It is a column of {owner}: write {owner}${name}, or give the formula data={owner}."
-        raise BayesError(f"Nothing is named {name}.", f"It is a function: {name}(...)." if name in FUNCTIONS else hint)
+                hint = tr(
+                    "It is a column of {owner}: write {owner}${name}, or give the formula data={owner}.",
+                    owner=owner,
+                    name=name,
+                )
+        raise BayesError(
+            tr("Nothing is named {name}.", name=name),
+            tr("It is a function: {name}(...).", name=name) if name in FUNCTIONS else hint,
+        )
 
     def _chain(self, node: nodes.Binary) -> Value:
         """A long sum leans left, so it is walked by a loop and has no limit of length."""
@@ -166,31 +175,39 @@ class Evaluator:
         parts = [self(item) for item in node.items]
         if not any(isinstance(item, nodes.ListOf) for item in node.items):
             return concatenate([(None, part) for part in parts])
-        rows = [as_numbers("Each row of a matrix", part) for part in parts]
+        rows = [as_numbers(tr("Each row of a matrix"), part) for part in parts]
         if len({len(row) for row in rows}) > 1:
-            raise BayesError(f"The rows of this matrix differ in length: {listing(str(len(row)) for row in rows)}.")
+            raise BayesError(
+                tr("The rows of this matrix differ in length: {names}.", names=listing(str(len(row)) for row in rows))
+            )
         return Vector(np.array(rows))
 
     def _field(self, owner: Value, name: nodes.Name) -> Value:
         try:
             if isinstance(owner, Table) or (isinstance(owner, Vector) and owner.heading):
-                return as_table("The value before $", owner).column(name.text)
+                return as_table(tr("The value before $"), owner).column(name.text)
             if isinstance(owner, Outcome):
                 return owner.field(name.text)
-            raise BayesError(f"$ reads a field of a result or a column of a table, but this is {noun(owner)}.")
+            raise BayesError(
+                tr("$ reads a field of a result or a column of a table, but this is {kind}.", kind=noun(owner))
+            )
         except BayesError as error:
             raise error.at(name.span) from None
 
     def _index(self, owner: Value, position: Vector, node: nodes.Index) -> Value:
         if isinstance(owner, Table | Outcome) and position.kind == "text" and len(position) == 1:
             return self._field(owner, nodes.Name(node.position.span, position.labels()[0] or ""))
-        return operators.index(as_vector("The value before [", owner), position)
+        return operators.index(as_vector(tr("The value before ["), owner), position)
 
     def _call(self, call: nodes.Call) -> Value:
         name = call.function.text
         if name not in FUNCTIONS:
-            hint = _R_FUNCTIONS.get(name) or ((close := nearest(name, FUNCTIONS)) and f"Did you mean {close}?")
-            raise BayesError(f"There is no function {name}.", hint or "See: help functions", span=call.function.span)
+            hint = tr(_R_FUNCTIONS[name]) if name in _R_FUNCTIONS else did_you_mean(name, FUNCTIONS)
+            raise BayesError(
+                tr("There is no function {name}.", name=name),
+                hint or tr("See: help functions"),
+                span=call.function.span,
+            )
         function = FUNCTIONS[name]
         bound, rest = bind(call, function.required, function.optional, function.variadic)
         try:

@@ -21,6 +21,7 @@ from bayesdsl.interpreter.values import (
     common_length,
     mismatch,
 )
+from bayesdsl.messages import N_, tr, trn
 from bayesdsl.numerics.arrays import Floats, check_length
 from bayesdsl.numerics.moments import standard_deviation
 from bayesdsl.tables.table import Table
@@ -41,13 +42,13 @@ ELEMENTWISE: dict[str, Callable[[Floats], Floats]] = {
 def _elementwise(name: str, given: Given) -> Value:
     x = given.named["x"]
     if not isinstance(x, Vector):
-        raise mismatch(f"The argument of {name}()", "numeric", x)
+        raise mismatch(tr("The argument of {name}()", name=name), tr("numeric"), x)
     if name in ("log", "log10") and x.logs is not None:
         result = x.logs if name == "log" else x.logs / np.log(10)
     else:
-        values = as_array(f"The argument of {name}()", x)
-        result = defined(ELEMENTWISE[name](values), f"{name}({{}})", values)
-    if (base := given.number("base", Domain("above 0, and not 1", lambda b: (b > 0) & (b != 1)))) is not None:
+        values = as_array(tr("The argument of {name}()", name=name), x)
+        result = defined(ELEMENTWISE[name], f"{name}({{}})", values)
+    if (base := given.number("base", Domain(N_("above 0, and not 1"), lambda b: (b > 0) & (b != 1)))) is not None:
         result = result / np.log(base)
     return Vector(result, names=x.names)
 
@@ -55,7 +56,7 @@ def _elementwise(name: str, given: Given) -> Value:
 def _round(given: Given) -> Value:
     x, digits = (
         given.named["x"],
-        given.number("digits", Domain("a whole number", lambda d: np.isin(d, range(-99, 100)))),
+        given.number("digits", Domain(N_("a whole number"), lambda d: np.isin(d, range(-99, 100)))),
     )
     values = as_array("x", x)
     assert isinstance(x, Vector)
@@ -64,23 +65,31 @@ def _round(given: Given) -> Value:
 
 def _reduce(name: str, reducer: Callable[[Floats], object], fewest: int, given: Given) -> Value:
     if any(label for label, _ in given.rest):
-        raise BayesError(f"The only named argument of {name}() is na.rm.")
+        raise BayesError(tr("The only named argument of {name}() is na.rm.", name=name))
     if getattr(given.named.get("na.rm"), "kind", "logical") != "logical":
-        raise BayesError(f"{name}() takes one vector, and na.rm is TRUE or FALSE.", f"For example: {name}(c(3, 5))")
+        raise BayesError(
+            tr("{name}() takes one vector, and na.rm is TRUE or FALSE.", name=name),
+            tr("For example: {name}(c(3, 5))", name=name),
+        )
     parts = [given.named["x"], *(value for _, value in given.rest)]
-    values = np.concatenate([as_array(f"The argument of {name}()", part).ravel() for part in parts])
+    values = np.concatenate([as_array(tr("The argument of {name}()", name=name), part).ravel() for part in parts])
     if np.isnan(values).any() and not given.number("na.rm"):
-        raise BayesError(f"Some values are missing, so there is no {name}.", "To leave them out, add na.rm=TRUE.")
+        raise BayesError(
+            tr("Some values are missing, so {name}() has no answer.", name=name),
+            tr("To leave them out, add na.rm=TRUE."),
+        )
     values = values[~np.isnan(values)]
     if len(values) < fewest:
-        raise BayesError(f"{name}() needs at least {fewest} value{'s' * (fewest > 1)}.")
+        raise BayesError(
+            trn("{name}() needs at least {count} value.", "{name}() needs at least {count} values.", fewest, name=name)
+        )
     result = np.array([reducer(values)], dtype=float)
-    require(np.isfinite(result), f"The {name} is not a finite number")
+    require(np.isfinite(result), N_("{calculation} is not a finite number."), calculation=f"{name}()")
     return Vector(result)
 
 
 def concatenate(parts: list[tuple[str | None, Value]]) -> Vector:
-    vectors = [as_vector("Each element", value) for _, value in parts]
+    vectors = [as_vector(tr("Each element"), value) for _, value in parts]
     check_length(sum(map(len, vectors)))
     if any(vector.kind == "text" for vector in vectors):
         joined = Vector.of_text([label for vector in vectors for label in vector.labels()])
@@ -102,7 +111,7 @@ def _seq(given: Given) -> Value:
     length = given.number("length", whole_numbers(1)) or given.number("length.out", whole_numbers(1))
     assert start is not None
     if len(given.named) > 3 or (stop is None and length is None):
-        raise BayesError("seq() takes from and to, with by or length.", "For example: seq(0, 1, by=0.1)")
+        raise BayesError(tr("seq() takes from and to, with by or length."), tr("For example: seq(0, 1, by=0.1)"))
     if length is not None:
         spacing = (1 if step is None else step) if stop is None else (stop - start) / max(length - 1, 1)
         values = sequence(start, spacing, length).values
@@ -110,7 +119,10 @@ def _seq(given: Given) -> Value:
         assert stop is not None
         step = (1 if stop >= start else -1) if step is None else step
         if step == 0 or (stop - start) * step < 0:
-            raise BayesError(f"Steps of {step:g} never lead from {start:g} to {stop:g}.", argument="by")
+            raise BayesError(
+                tr("Steps of {step:g} never lead from {start:g} to {stop:g}.", step=step, start=start, stop=stop),
+                argument="by",
+            )
         values = sequence(start, step, np.floor((stop - start) / step + 1e-10) + 1).values
     return Vector(values if stop is None else np.clip(values, min(start, stop), max(start, stop)))
 
@@ -119,7 +131,9 @@ def _rep(given: Given) -> Value:
     x, each = as_vector("x", given.named["x"]), int(given.number("each", whole_numbers(1)) or 1)
     times = COUNT.check("times", as_numbers("times", given.named.get("times", Vector.of(1))))
     if len(times) not in (1, len(x) * each):
-        raise BayesError(f"times must be one number, or {len(x) * each:,}: one for each element.", argument="times")
+        raise BayesError(
+            tr("times must be one number, or {number:,}: one for each element.", number=len(x) * each), argument="times"
+        )
     check_length(len(x) * each * max(times[0], 1) if len(times) == 1 else times.sum())
     rows, counts = np.repeat(np.arange(len(x)), each), times.astype(np.int64)
     return x.take(np.tile(rows, counts[0]) if len(times) == 1 else np.repeat(rows, counts))
@@ -140,7 +154,7 @@ def _length(given: Given) -> Value:
     if isinstance(x, Table):
         return Vector.of(len(x.names))
     if not isinstance(x, Vector):
-        raise mismatch("x", "a vector or a table", x)
+        raise mismatch("x", tr("a vector or a table"), x)
     return Vector.of(x.values.size)
 
 
@@ -149,7 +163,7 @@ def _distribution(kind: type[Distribution], given: Given) -> Value:
     if kind is Dirichlet:
         if getattr(given.named["alpha"], "names", None):
             raise BayesError(
-                "alpha is matched to the categories by position, so give it in their order, with no names."
+                tr("alpha is matched to the categories by position, so give it in their order, with no names.")
             )
         return Dirichlet(parameters["alpha"][None, :]).checked()
     common_length({name: len(values) for name, values in parameters.items()})
@@ -170,28 +184,33 @@ def _summary(name: str, reducer: Callable[[Floats], object], fewest: int, variad
 
 FUNCTIONS: dict[str, Function] = {
     **{name: _simple(partial(_elementwise, name), f"The {name} of each element.") for name in ELEMENTWISE},
-    "log": Function(partial(_elementwise, "log"), ("x",), ("base",), "The natural logarithm of each element."),
-    "round": Function(_round, ("x",), ("digits",), "Rounds each element; a half goes to the even side."),
+    "log": Function(partial(_elementwise, "log"), ("x",), ("base",), N_("The natural logarithm of each element.")),
+    "round": Function(_round, ("x",), ("digits",), N_("Rounds each element; a half goes to the even side.")),
     "sum": _summary("sum", np.sum, 0, variadic=True),
     "min": _summary("min", np.min, 1, variadic=True),
     "max": _summary("max", np.max, 1, variadic=True),
     "mean": _summary("mean", np.mean, 1),
     "median": _summary("median", np.median, 1),
     "sd": _summary("sd", partial(standard_deviation, ddof=1), 2),
-    "length": _simple(_length, "The number of elements."),
-    "nrow": _simple(lambda given: Vector.of(as_table("x", given.named["x"]).size), "The number of rows in a table."),
-    "c": Function(lambda given: concatenate(given.rest), (), (), "Joins values into a vector.", variadic=True),
-    "seq": Function(_seq, ("from",), ("to", "by", "length", "length.out"), "Evenly spaced numbers."),
-    "rep": Function(_rep, ("x",), ("times", "each"), "Repeats a vector, or each of its elements."),
-    "shuffle": Function(_shuffle, ("x",), ("seed",), "A vector in a random order, the same on every run."),
-    "is.na": _simple(lambda given: Vector(np.isnan(_x(given).values) * 1.0, "logical"), "Which values are missing."),
+    "length": _simple(_length, N_("The number of elements.")),
+    "nrow": _simple(
+        lambda given: Vector.of(as_table("x", given.named["x"]).size), N_("The number of rows in a table.")
+    ),
+    "c": Function(lambda given: concatenate(given.rest), (), (), N_("Joins values into a vector."), variadic=True),
+    "seq": Function(_seq, ("from",), ("to", "by", "length", "length.out"), N_("Evenly spaced numbers.")),
+    "rep": Function(_rep, ("x",), ("times", "each"), N_("Repeats a vector, or each of its elements.")),
+    "shuffle": Function(_shuffle, ("x",), ("seed",), N_("A vector in a random order, the same on every run.")),
+    "is.na": _simple(
+        lambda given: Vector(np.isnan(_x(given).values) * 1.0, "logical"), N_("Which values are missing.")
+    ),
     "factor": Function(
-        _factor, ("x",), ("levels",), "Treats numbers as labels of groups, or puts the groups in order."
+        _factor, ("x",), ("levels",), N_("Treats numbers as labels of groups, or puts the groups in order.")
     ),
     "as.character": _simple(
-        lambda given: replace(_x(given).as_factor(), flaw=None), "Takes a column's cells as labels, exactly as written."
+        lambda given: replace(_x(given).as_factor(), flaw=None),
+        N_("Takes a column's cells as labels, exactly as written."),
     ),
-    "I": _simple(_x, "Inside a formula, makes + - * ^ arithmetic again."),
+    "I": _simple(_x, N_("Inside a formula, makes + - * ^ arithmetic again.")),
     **TABLE_FUNCTIONS,
     **{
         name: Function(partial(_distribution, kind), tuple(kind.parameters), (), kind.__doc__ or "")

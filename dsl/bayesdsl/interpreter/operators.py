@@ -8,6 +8,7 @@ from bayesdsl.errors import BayesError
 from bayesdsl.inference.domains import NUMBER, require
 from bayesdsl.interpreter.scope import Value
 from bayesdsl.interpreter.values import as_array, as_number, as_vector, common_length, mismatch
+from bayesdsl.messages import N_, tr
 from bayesdsl.numerics.arrays import Floats, Mask, check_length
 from bayesdsl.tables.vector import Vector
 
@@ -28,12 +29,16 @@ COMPARISONS: dict[str, Callable[[Floats, Floats], Mask]] = {
 }
 
 
-def defined(result: Floats, shown: str, *inputs: Floats) -> Floats:
-    """Refuse a result that is infinite or undefined where its inputs were ordinary."""
+def defined(function: Callable[..., Floats], pattern: str, *inputs: Floats) -> Floats:
+    """The function's values, unless one is infinite or undefined where its inputs, which `pattern` shows, were not."""
+    with np.errstate(all="ignore"):
+        result = function(*inputs)
     if not np.isfinite(result).all():
         excused = np.isinf(result) & np.any(np.broadcast_arrays(*map(np.isinf, inputs)), axis=0)
         missing = np.any(np.broadcast_arrays(*map(np.isnan, inputs)), axis=0)
-        require(np.isfinite(result) | excused | missing, f"{shown} is not a finite number", *inputs)
+        first = np.argmin(fine := np.isfinite(result) | excused | missing)
+        shown = pattern.format(*(f"{np.broadcast_to(x, result.shape).flat[first]:.15g}" for x in inputs))
+        require(fine, N_("{calculation} is not a finite number."), calculation=shown)
     return result
 
 
@@ -43,8 +48,8 @@ def _logical(truth: Mask, missing: Mask) -> Vector:
 
 def _aligned(operator: str, left: Floats, right: Floats) -> None:
     if left.size != 1 and right.size != 1 and left.shape != right.shape:
-        common_length({f"the left of {operator}": left.size, "the right": right.size})
-        raise BayesError(f"The two sides of {operator} differ in shape.")
+        common_length({tr("the left of {operator}", operator=operator): left.size, tr("the right"): right.size})
+        raise BayesError(tr("The two sides of {operator} differ in shape.", operator=operator))
 
 
 def _in_shared_levels(left: Vector, right: Vector) -> tuple[Floats, Floats]:
@@ -57,12 +62,19 @@ def _in_shared_levels(left: Vector, right: Vector) -> tuple[Floats, Floats]:
 
 def _comparable(left: Value, right: Value, operator: str) -> tuple[Floats, Floats]:
     if not isinstance(left, Vector) or not isinstance(right, Vector):
-        raise mismatch(f"Each side of {operator}", "a vector", right if isinstance(left, Vector) else left)
+        raise mismatch(
+            tr("Each side of {operator}", operator=operator),
+            tr("a vector"),
+            right if isinstance(left, Vector) else left,
+        )
     if "text" not in (left.kind, right.kind):
         return left.values, right.values
     if operator not in ("==", "!=", "%in%"):
-        raise BayesError(f"Text has no order, so it cannot be compared with {operator}.", "Use ==, != or %in%.")
-    return _in_shared_levels(as_vector("The left side", left), as_vector("The right side", right))
+        raise BayesError(
+            tr("Text has no order, so it cannot be compared with {operator}.", operator=operator),
+            tr("Use ==, != or %in%."),
+        )
+    return _in_shared_levels(as_vector(tr("The left side"), left), as_vector(tr("The right side"), right))
 
 
 def sequence(start: float, step: float, count: float) -> Vector:
@@ -72,7 +84,10 @@ def sequence(start: float, step: float, count: float) -> Vector:
 
 def binary(operator: str, left: Value, right: Value) -> Vector:
     if operator == ":":
-        start, stop = as_number("The start of a range", left, NUMBER), as_number("The end of a range", right, NUMBER)
+        start, stop = (
+            as_number(tr("The start of a range"), left, NUMBER),
+            as_number(tr("The end of a range"), right, NUMBER),
+        )
         return sequence(start, 1 if stop >= start else -1, np.floor(abs(stop - start) + 1e-10) + 1)
     if operator == "%in%":
         return Vector(np.isin(*_comparable(left, right, operator)).astype(float), "logical")
@@ -80,18 +95,21 @@ def binary(operator: str, left: Value, right: Value) -> Vector:
         a, b = _comparable(left, right, operator)
         _aligned(operator, a, b)
         return _logical(COMPARISONS[operator](a, b), np.isnan(a) | np.isnan(b))
-    a, b = as_array(f"The left side of {operator}", left), as_array(f"The right side of {operator}", right)
+    a, b = (
+        as_array(tr("The left side of {operator}", operator=operator), left),
+        as_array(tr("The right side of {operator}", operator=operator), right),
+    )
     _aligned(operator, a, b)
     if operator in "&|":
         decided = (a == 0) | (b == 0) if operator == "&" else (np.abs(a) > 0) | (np.abs(b) > 0)
         return _logical(decided == (operator == "|"), ~decided & (np.isnan(a) | np.isnan(b)))
-    result = defined(ARITHMETIC[operator](a, b), f"{{}} {operator} {{}}", a, b)
+    result = defined(ARITHMETIC[operator], f"{{}} {operator} {{}}", a, b)
     named = (side.names for side in (left, right) if isinstance(side, Vector) and len(side) == len(result))
     return Vector(result, names=next(filter(None, named), None))
 
 
 def unary(operator: str, operand: Value) -> Vector:
-    values = as_array(f"The value after {operator}", operand)
+    values = as_array(tr("The value after {operator}", operator=operator), operand)
     if operator == "!":
         return _logical(values == 0, np.isnan(values))
     assert isinstance(operand, Vector)
@@ -101,13 +119,18 @@ def unary(operator: str, operand: Value) -> Vector:
 def index(owner: Vector, position: Vector) -> Vector:
     where = position.values
     if position.kind == "logical":
-        common_length({"the vector": len(owner), "the condition": len(where)})
+        common_length({tr("the vector"): len(owner), tr("the condition"): len(where)})
         return owner.take(np.broadcast_to(where == 1, max(len(owner), len(where)))[: len(owner)])
     if position.kind == "text":
         return owner.take(np.array([owner.position(label or "NA") for label in position.labels()], dtype=np.int64))
     inside = (where == np.floor(where)) & (np.abs(where) >= 1) & (np.abs(where) <= len(owner))
-    require(inside, f"There is no element {{}}: positions run from 1 to {len(owner):,}", where)
+    require(
+        inside,
+        N_("There is no element {position}: positions run from 1 to {count:,}."),
+        position=where,
+        count=len(owner),
+    )
     if (where > 0).all():
         return owner.take(where.astype(np.int64) - 1)
-    require(where < 0, "Positions to keep and to leave out cannot be mixed")
+    require(where < 0, N_("Positions to keep and to leave out cannot be mixed."))
     return owner.take(np.delete(np.arange(len(owner)), -where.astype(np.int64) - 1))

@@ -8,11 +8,13 @@ import numpy as np
 from bayesdsl.errors import BayesError, listing, suggestion
 from bayesdsl.inference.domains import LARGEST, require
 from bayesdsl.inference.hypothesis import ABOVE_ALL, BELOW_ALL
+from bayesdsl.interpreter.catalog import PARAMETERS
 from bayesdsl.interpreter.expressions import Evaluator
-from bayesdsl.interpreter.sides import PARAMETERS, Side
+from bayesdsl.interpreter.sides import Side
+from bayesdsl.interpreter.study import ParameterFamily
 from bayesdsl.interpreter.values import as_numbers, common_length
+from bayesdsl.messages import N_, tr
 from bayesdsl.numerics.arrays import Floats, floats
-from bayesdsl.results.study import ParameterFamily
 from bayesdsl.syntax import nodes
 from bayesdsl.syntax.unparse import unparse
 from bayesdsl.tables.vector import number_label
@@ -69,13 +71,14 @@ class RegionReader:
         levels = [level_named(operand) for operand in relation.operands]
         if not self.groups or None in levels or len(levels) != 2:
             raise BayesError(
-                f"A hypothesis here is about {self.family.parameter}.", f"For example: {self.family.example}"
+                tr("A hypothesis here is about {parameter}.", parameter=self.family.parameter),
+                tr("For example: {example}", example=self.family.example),
             )
         for level in levels:
             if level not in self.groups:
-                raise BayesError(f"There is no group {level}.", suggestion(level or "", self.groups, "groups"))
+                raise BayesError(tr("There is no group {level}.", level=level), suggestion(level or "", self.groups))
         if levels[0] == levels[1]:
-            raise BayesError(f"A direction compares two different groups: {listing(self.groups)}.")
+            raise BayesError(tr("A direction compares two different groups: {names}.", names=listing(self.groups)))
         operator = relation.operators[0]
         self.mirrored |= levels[0] != self.groups[0]
         return Bound(self.family.parameter, operator if levels[0] == self.groups[0] else _MIRRORED[operator], floats(0))
@@ -90,7 +93,7 @@ class RegionReader:
             else:
                 ends = list(self._value(name, written)[:, None])
             if len(ends) != 2:
-                raise BayesError("An interval has two ends.", f"For example: {name} in [-0.1, 0.1]")
+                raise BayesError(tr("An interval has two ends."), tr("For example: {name} in [-0.1, 0.1]", name=name))
             return [Bound(name, ">", ends[0]), Bound(name, "<", ends[1])]
         texts = [unparse(operand) for operand in item.operands]
         if self.predictor != self.family.parameter and sorted(texts) == sorted([self.predictor, "0"]):
@@ -112,19 +115,31 @@ class RegionReader:
         name, operator, value = bound
         parameter, axis = self.family.parameter, self.family.axis
         if name != parameter and not (name == "mu" and self.family.name == "t"):
-            raise BayesError(f"This test is about {parameter}, not {name}.", f"For example: {self.family.example}")
+            raise BayesError(
+                tr("This test is about {parameter}, not {name}.", parameter=parameter, name=name),
+                tr("For example: {example}", example=self.family.example),
+            )
         unbounded = np.isinf(value) & (operator not in ("==", "!=") and name == parameter)
         allowed = unbounded | ((value >= axis.lower) & (value <= axis.upper) & (np.abs(value) <= LARGEST))
-        limits = f"from {axis.lower:g} to {axis.upper:g}".replace("from -inf to inf", "finite").replace("to inf", "up")
-        require(allowed, f"{name} must be {limits}, but it is {{}}", value)
+        if np.isfinite(axis.upper):
+            message = N_("{name} must be from {least:g} to {most:g}, but it is {value}.")
+        else:
+            message = (
+                N_("{name} must be {least:g} or more, but it is {value}.")
+                if axis.lower == 0
+                else N_("{name} must be finite, but it is {value}.")
+            )
+        require(allowed, message, name=name, least=axis.lower, most=axis.upper, value=value)
         if name == parameter or parameter == "theta":
             return bound
         if not self.has_means:
-            raise BayesError("A t statistic is already measured from its reference value, so mu has no meaning here.")
+            raise BayesError(
+                tr("A t statistic is already measured from its reference value, so mu has no meaning here.")
+            )
         if self.mu is not None and not np.array_equal(self.mu, value):
             raise BayesError(
-                "The prior is on the standardised effect, delta, so mu can only name one reference value.",
-                "For intervals or several values in the data's units, add units=raw and a prior in those units.",
+                tr("The prior is on the standardised effect, delta, so mu can only name one reference value."),
+                tr("For intervals or several values in the data's units, add units=raw and a prior in those units."),
             )
         self.mu = value
         return Bound(parameter, operator, floats(0))
@@ -136,11 +151,15 @@ class RegionReader:
                 for _, operator, value in map(self._on_parameter, self._bounds(item)):
                     kind = operator if operator in ("==", "!=") else operator[0]
                     if found and (kind in found or {kind, *found} != {"<", ">"}):
-                        raise BayesError("This conflicts with the hypothesis before it.", "Put vs between hypotheses.")
+                        raise BayesError(
+                            tr("This conflicts with the hypothesis before it."), tr("Put vs between hypotheses.")
+                        )
                     found[kind] = value
                 low, high = found.get(">", BELOW_ALL), found.get("<", ABOVE_ALL)
-                common_length({"the lower end": len(low), "the upper end": len(high)})
-                require(low < high, "An interval must rise, but this runs from {} to {}", low, high)
+                common_length({tr("the lower end"): len(low), tr("the upper end"): len(high)})
+                require(
+                    low < high, N_("An interval must rise, but this runs from {low} to {high}."), low=low, high=high
+                )
             except BayesError as error:
                 raise error.at(item.span) from None
         if not found:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
+from bayesdsl.analysis.outcome import Outcome
 from bayesdsl.errors import BayesError
 from bayesdsl.inference.priors import Distribution
 from bayesdsl.messages import tr
-from bayesdsl.results.chart import Chart
-from bayesdsl.results.description import Outcome
+from bayesdsl.render.chart import Chart
 from bayesdsl.tables.table import Table
 from bayesdsl.tables.vector import Vector
 
@@ -25,12 +25,12 @@ class Host:
     def path(self, written: str) -> Path:
         if self.folder is None:
             raise BayesError(
-                "Files cannot be read or written from here.", "In a spreadsheet, pass the data as a range."
+                tr("Files cannot be read or written from here."), tr("In a spreadsheet, pass the data as a range.")
             )
         try:
             return self.folder / Path(written).expanduser()
         except RuntimeError:
-            raise BayesError(f"There is no home folder for {written}.") from None
+            raise BayesError(tr("There is no home folder for {written}.", written=written)) from None
 
     def check_output(self, path: Path) -> Path:
         """The path, unless writing to it would replace a file that has been read."""

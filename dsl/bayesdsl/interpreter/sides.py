@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from bayesdsl.errors import BayesError, Span
+from bayesdsl.interpreter.catalog import PARAMETERS
+from bayesdsl.messages import tr
 from bayesdsl.syntax import nodes
-
-PARAMETERS = ("p", "delta", "theta", "rho", "rate", "log_or", "mu")
 
 
 @dataclass
@@ -29,16 +29,20 @@ def split_sides(command: nodes.Command) -> tuple[list[Side], list[nodes.Item]]:
             sides.append(Side(item.span))
         elif isinstance(item, nodes.Formula):
             if side.formula:
-                raise BayesError("Two formulas need vs between them.", span=item.span)
+                raise BayesError(tr("Two formulas need vs between them."), span=item.span)
             if item.response is None and side.claims and isinstance(side.claims[-1], nodes.Relation):
-                hint = "Name it first: high <- d$len > 20, then test high ~ group"
-                raise BayesError("A comparison cannot be the response of a formula.", hint, span=side.claims[-1].span)
+                hint = tr("Name it first: high <- d$len > 20, then test high ~ group")
+                raise BayesError(
+                    tr("A comparison cannot be the response of a formula."), hint, span=side.claims[-1].span
+                )
             side.formula = item
         elif isinstance(item, nodes.Relation | nodes.Membership):
             side.claims.append(item)
         elif isinstance(item, nodes.Argument) and item.name.text == "prior":
             if side.prior:
-                raise BayesError("prior is given twice.", "To compare two priors, put vs between them.", span=item.span)
+                raise BayesError(
+                    tr("prior is given twice."), tr("To compare two priors, put vs between them."), span=item.span
+                )
             side.prior = item
         elif isinstance(item, nodes.Argument) and item.name.text in PARAMETERS:
             side.claims.append(item)
@@ -48,5 +52,7 @@ def split_sides(command: nodes.Command) -> tuple[list[Side], list[nodes.Item]]:
             others.append(item)
     for side in sides[1:]:
         if side.is_empty():
-            raise BayesError("A hypothesis must follow vs.", "For example: vs p=0.5, or vs delta=0", span=side.span)
+            raise BayesError(
+                tr("A hypothesis must follow vs."), tr("For example: vs p=0.5, or vs delta=0"), span=side.span
+            )
     return sides, others

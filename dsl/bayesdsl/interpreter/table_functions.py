@@ -16,6 +16,7 @@ from bayesdsl.interpreter.values import (
     common_length,
     one_of,
 )
+from bayesdsl.messages import N_, tr
 from bayesdsl.tables.table import Table
 from bayesdsl.tables.vector import Vector
 
@@ -33,7 +34,7 @@ def read(host: Host, path: str, given: Given | None = None) -> Table:
     try:
         encoding = None if encoding is None else codecs.lookup(encoding).name.removesuffix("-sig")
     except (LookupError, ValueError):
-        raise BayesError(f"There is no encoding {encoding}.", argument="encoding") from None
+        raise BayesError(tr("There is no encoding {encoding}.", encoding=encoding), argument="encoding") from None
     if separator is not None:
         separator = one_of("sep", separator, (",", ";", "|", " ", ":", "\\t")).replace("\\t", "\t")
     options = Options(
@@ -52,17 +53,21 @@ def read(host: Host, path: str, given: Given | None = None) -> Table:
 def _subset(given: Given) -> Value:
     table, condition = as_table("data", given.named["data"]), as_vector("condition", given.named["condition"])
     if condition.kind != "logical" or len(condition) != table.size:
-        raise BayesError("The condition must be true or false for each row.", "For example: subset(d, age >= 18)")
+        raise BayesError(
+            tr("The condition must be true or false for each row."), tr("For example: subset(d, age >= 18)")
+        )
     rows = np.flatnonzero(condition.values == 1)
     if not len(rows):
-        raise BayesError("No row meets the condition.", "Text is compared exactly, case included.")
+        raise BayesError(tr("No row meets the condition."), tr("Text is compared exactly, case included."))
     return table.take(rows)
 
 
 def _data_frame(given: Given) -> Value:
     columns = {name: as_vector(name, value) for name, value in given.rest if name}
     if not columns or len(columns) < len(given.rest):
-        raise BayesError("Each column needs a name of its own.", "For example: data.frame(x=c(1, 2), y=c(3, 4))")
+        raise BayesError(
+            tr("Each column needs a name of its own."), tr("For example: data.frame(x=c(1, 2), y=c(3, 4))")
+        )
     size = common_length({name: len(column) for name, column in columns.items()})
     return Table.of({name: c if len(c) == size else c.take(np.zeros(size, np.int64)) for name, c in columns.items()})
 
@@ -72,7 +77,7 @@ def _longer(given: Given) -> Value:
 
     factors = {name: as_vector(name, value) for name, value in given.rest if name}
     if len(factors) < len(given.rest):
-        raise BayesError("Each factor needs a name of its own.", 'For example: time=c("before", "after")')
+        raise BayesError(tr("Each factor needs a name of its own."), tr('For example: time=c("before", "after")'))
     columns = given.words("columns") if "columns" in given.named else None
     return longer(as_table("data", given.named["data"]), columns, given.text("value") or "value", factors)
 
@@ -82,11 +87,11 @@ TABLE_FUNCTIONS = {
         lambda given: read(given.host, as_text("path", given.named["path"]), given),
         ("path",),
         ("sheet", "encoding", "sep", "decimal", "na", "keep", "header", "skip", "skip_below", "rows"),
-        "Reads a table from a text file, a workbook, or a data file of SPSS, Stata, SAS or R.",
+        N_("Reads a table from a text file, a workbook, or a data file of SPSS, Stata, SAS or R."),
     ),
-    "subset": Function(_subset, ("data", "condition"), (), "The rows of a table that meet a condition."),
-    "data.frame": Function(_data_frame, (), (), "Makes a table from named vectors.", variadic=True),
+    "subset": Function(_subset, ("data", "condition"), (), N_("The rows of a table that meet a condition.")),
+    "data.frame": Function(_data_frame, (), (), N_("Makes a table from named vectors."), variadic=True),
     "longer": Function(
-        _longer, ("data",), ("columns", "value"), "Reshapes one column a condition to one row a measurement.", True
+        _longer, ("data",), ("columns", "value"), N_("Reshapes one column a condition to one row a measurement."), True
     ),
 }

@@ -162,6 +162,9 @@ def _hidden_rise(logs: Floats) -> Floats:
     return np.where(possible, (up / left + down / right) / (left + right) * np.maximum(left, right) ** 2 / 2, 0)
 
 
+@np.errstate(
+    divide="ignore", invalid="ignore", over="ignore"
+)  # the integrand is followed until it underflows, or to infinity
 def integrate(function: LogIntegrand, size: int, intervals: Sequence[Interval], peaks: Sequence[Peak]) -> Integral:
     """Integrate exp(function) over the union of the intervals, for `size` rows. A failed row has infinite error."""
     live = _first_panels(function, size, intervals, peaks)

@@ -13,6 +13,12 @@ LOG_2 = math.log(2)
 LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
 
 
+@np.errstate(divide="ignore")
+def log_or_minus_infinity(x: Floats) -> Floats:
+    """The log of numbers that may be zero."""
+    return np.log(x)
+
+
 def softplus(x: Floats) -> Floats:
     return np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))
 
@@ -26,7 +32,7 @@ def log_cosh(x: Floats) -> Floats:
 def log_sum_exp(x: Floats, axis: int = -1) -> Floats:
     """scipy's version costs some 100 microseconds a call, which is more than a whole test."""
     top = np.maximum(x.max(axis=axis, keepdims=True), -1e300)
-    total: Floats = np.log(np.exp(x - top).sum(axis=axis)) + top.squeeze(axis)
+    total: Floats = log_or_minus_infinity(np.exp(x - top).sum(axis=axis)) + top.squeeze(axis)
     return total
 
 
@@ -54,12 +60,14 @@ def log_gamma_peak(shape: Floats) -> Floats:
     return 0.5 * np.log(shape) - LOG_SQRT_2PI - stirling_error(shape)
 
 
+@np.errstate(over="ignore", invalid="ignore")  # np.where computes both of its branches
 def poisson_kernel(count: Floats, log_mean: Floats) -> Floats:
     """count * log(mean) - mean, less its maximum."""
     gap = log_mean - np.log(np.where(count > 0, count, 1))
     return np.where(count > 0, count * (gap - np.expm1(gap)), -np.exp(log_mean))
 
 
+@np.errstate(divide="ignore", invalid="ignore", over="ignore")  # np.where computes both of its branches
 def lower_gamma(shape: Floats, x: Floats) -> Floats:
     """The regularised lower incomplete gamma function.
 
@@ -72,6 +80,7 @@ def lower_gamma(shape: Floats, x: Floats) -> Floats:
     return np.where(far, special.ndtr(eta * np.sqrt(shape)) - correction, special.gammainc(shape, x))
 
 
+@np.errstate(divide="ignore", invalid="ignore", over="ignore")  # np.where computes both of its branches
 def binomial_kernel(successes: Floats, failures: Floats, logit: Floats) -> Floats:
     """successes * log(p) + failures * log(1 - p), less its maximum."""
     # With the rarer outcome first, the form used near the peak does not cancel.

@@ -4,9 +4,12 @@ The rule converges geometrically on smooth integrands that vanish at both ends (
 halving its step squares its error.
 """
 
-import numpy as np
+from functools import lru_cache
 
-from bayesdsl.numerics.arrays import CACHE_POINTS, Floats, blocks
+import numpy as np
+from scipy import special
+
+from bayesdsl.numerics.arrays import CACHE_POINTS, Floats, blocks, clamp
 from bayesdsl.numerics.quadrature import LogIntegrand
 from bayesdsl.numerics.special import LOG_2, log_sum_exp
 
@@ -48,3 +51,23 @@ def log_unimodal_integral(function: LogIntegrand, centre: Floats, width: Floats)
     """The log integral of exp(function) over the line for each row, from a guess at its centre and width."""
     parts = blocks(len(centre), CACHE_POINTS // _INTERVALS)
     return np.concatenate([_block(function, part.start, centre[part], width[part]) for part in parts])
+
+
+@lru_cache(maxsize=256)
+def _probes(count: int, open_ended: bool) -> Floats:
+    places = np.arange(count)
+    waves = np.array([np.cos(np.pi * places), np.cos(np.pi / 2 * places), np.sin(np.pi / 2 * places)])
+    return np.vstack([np.ones(count), waves * (special.ndtr((places - 15) / 2.5) if open_ended else 1)]).T
+
+
+def log_trapezoid_sum(logs: Floats, *, open_ended: bool = False) -> tuple[Floats, Floats]:
+    """The log sum of evenly spaced heights along the last axis, and its error as an integral.
+
+    The error is the heights' Fourier amplitude at one cycle a step, extrapolated from those at a half and a quarter.
+    If the first heights are `open_ended`, standing for a longer tail, they are faded out of that measurement.
+    """
+    top = logs.max(axis=-1)
+    sums = np.exp(logs - top[..., None]) @ _probes(logs.shape[-1], open_ended)
+    amplitudes = np.array([np.abs(sums[..., 1]), np.hypot(sums[..., 2], sums[..., 3])]) / sums[..., 0]
+    half, quarter = np.log(clamp(amplitudes, 1e-16, 0.99))
+    return np.log(sums[..., 0]) + top, np.exp(half * clamp(0.8 * half / quarter, 1.6, 3.2))

@@ -7,14 +7,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesdsl.results import wording
-from bayesdsl.results.description import Column, Listing
+from bayesdsl.messages import tr
+from bayesdsl.render import notation
+from bayesdsl.render.description import Column, Listing
 from bayesdsl.tables.vector import LARGEST_LOG
 
 Datum: TypeAlias = float | int | bool | str | None
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_SPELLINGS = {"probability": wording.probability, "chance": wording.chance, "p_value": wording.p_value}
+_SPELLINGS = {"probability": notation.probability, "chance": notation.chance, "p_value": notation.p_value}
 
 
 def printable(text: str) -> str:
@@ -25,13 +26,16 @@ def printable(text: str) -> str:
 def shown(column: Column) -> list[str]:
     vector = column.vector
     if vector.kind != "number":
-        return ["NA" if label is None else printable(label) for label in vector.labels()]
+        return [
+            "NA" if label is None else printable(tr(label) if column.style == "words" else label)
+            for label in vector.labels()
+        ]
     if vector.logs is not None:
-        return [wording.from_log(log, 7 if column.style == "plain" else None) for log in vector.logs.tolist()]
+        return [notation.from_log(log, 7 if column.style == "plain" else None) for log in vector.logs.tolist()]
     values = vector.values.tolist()
     if spell := _SPELLINGS.get(column.style):
         return ["NA" if value != value else spell(value) for value in values]
-    return [wording.number(value, {"plain": 7, "error": 1}.get(column.style, 4)) for value in values]
+    return [notation.number(value, {"plain": 7, "error": 1}.get(column.style, 4)) for value in values]
 
 
 def data(column: Column, beyond_range: str | None = None) -> list[Datum]:
@@ -55,7 +59,9 @@ def data(column: Column, beyond_range: str | None = None) -> list[Datum]:
     if vector.logs is not None:
         for row in np.flatnonzero(np.abs(vector.logs) > LARGEST_LOG):
             log = float(vector.logs[row])
-            values[row] = beyond_range.format(wording.from_log(log, 7)) if beyond_range and math.isfinite(log) else None
+            values[row] = (
+                beyond_range.format(notation.from_log(log, 7)) if beyond_range and math.isfinite(log) else None
+            )
     return values
 
 
@@ -66,4 +72,6 @@ def preview(table: Listing) -> tuple[list[list[str]], str | None]:
         return [[printable(column.name), *shown(column)] for column in table.columns], None
     rows = np.linspace(0, size - 1, 11).round().astype(int) if table.spaced else np.arange(min(table.preview, 20))
     cells = [[printable(c.name), *shown(c._replace(vector=c.vector.take(rows)))] for c in table.columns]
-    return cells, f"These are {len(rows)} of {size:,} rows. The csv and json formats hold them all."
+    return cells, tr(
+        "These are {count} of {size:,} rows. The csv and json formats hold them all.", count=len(rows), size=size
+    )

@@ -19,10 +19,12 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
+from bayesdsl.messages import tr
+from bayesdsl.render import notation
 from bayesdsl.render.cells import printable
+from bayesdsl.render.chart import Chart, Panel, Series
 from bayesdsl.render.saving import save
-from bayesdsl.results import wording
-from bayesdsl.results.chart import Chart, Panel, Series
+from bayesdsl.results.evidence import LABELS, THRESHOLDS
 
 # Okabe and Ito's palette. Lines also differ in dash and points in shape, so that figures survive in grey.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
@@ -72,7 +74,7 @@ def _log_ticks(axis: Axis, low: float, high: float, as_fractions: bool) -> None:
         )
 
     def label(log: float, _: int) -> str:
-        shown = wording.from_log(abs(log) if as_fractions else log, 3).replace(".00e", "e")
+        shown = notation.from_log(abs(log) if as_fractions else log, 3).replace(".00e", "e")
         return f"1/{shown}" if as_fractions and log < -1e-9 else shown
 
     axis.set_major_locator(FixedLocator(sorted(ticks)))
@@ -80,14 +82,15 @@ def _log_ticks(axis: Axis, low: float, high: float, as_fractions: bool) -> None:
 
 
 def _evidence_bands(axes: Axes, low: float, high: float) -> None:
-    edges = np.log([1, *wording.THRESHOLDS, np.inf])
-    for sign, name, colour in ((1, "H1", _COLOURS[0]), (-1, "H0", _COLOURS[4])):
-        for depth, strength in enumerate(wording.STRENGTHS):
+    edges = np.log([1, *THRESHOLDS, np.inf])
+    for sign, colour, labels in ((1, _COLOURS[0], LABELS[6:]), (-1, _COLOURS[4], LABELS[4::-1])):
+        for depth, label in enumerate(labels):
             bottom, top = np.clip(sorted(sign * edges[depth : depth + 2]), low, high)
             axes.axhspan(bottom, top, color=colour, alpha=0.03 + 0.04 * depth, linewidth=0)
             if top - bottom > 0.05 * (high - low):
-                place = axes.get_yaxis_transform()
-                axes.text(1.01, (bottom + top) / 2, f"{strength} for {name}", transform=place, va="center", size=7.5)
+                axes.text(
+                    1.01, (bottom + top) / 2, tr(label), transform=axes.get_yaxis_transform(), va="center", size=7.5
+                )
     axes.axhline(0, color="0.35", linewidth=0.6)
 
 
@@ -111,7 +114,7 @@ def _upright(axes: Axes, panel: Panel) -> list[Any]:
         axes.set_xscale("log")
         span = axes.get_xlim()[1] / axes.get_xlim()[0]
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if span < 2000 else (1,)))
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: wording.number(x)))
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: notation.number(x)))
         axes.xaxis.set_minor_formatter(NullFormatter())
     if panel.y_scale == "linear":
         axes.set_ylim(bottom=0)
@@ -138,8 +141,10 @@ def _sideways(axes: Axes, panel: Panel) -> list[Any]:
                 axes.errorbar(centre, series.x, xerr=[centre - lower, upper - centre], fmt="o", color=colour)
             )
             continue
-        bars = axes.barh(rows, series.y, height, color=colour, hatch="///" * (series.colour == 1), edgecolor="white")
-        spell = wording.probability if panel.y_scale == "linear" else wording.from_log
+        bars = axes.barh(
+            rows, series.y, height, color=colour, hatch="///" if series.colour == 1 else "", edgecolor="white"
+        )
+        spell = notation.probability if panel.y_scale == "linear" else notation.from_log
         axes.bar_label(
             bars,
             ["0" if y == 0 and panel.y_scale == "linear" else spell(y) for y in series.y.tolist()],
@@ -198,11 +203,11 @@ def _shown_in_window(chart: Chart) -> bool:
 
 def show_or_save(chart: Chart, path: Path, is_file: bool) -> str:
     """`path` is the file that the user named, or else the folder to use if there is no screen."""
-    reason = ""
-    if not is_file:
-        if _shown_in_window(chart):
-            return "Showed the figure in a window."
-        names = (f"{chart.name}{f'-{number}' if number > 1 else ''}.png" for number in itertools.count(1))
-        path, reason = next(path / name for name in names if not (path / name).exists()), ", as there is no screen"
-    save(path, image(chart, path.suffix.lower()[1:]))
-    return f"Saved the figure as {path}{reason}."
+    if is_file:
+        save(path, image(chart, path.suffix.lower()[1:]))
+        return tr("Saved the figure as {path}.", path=path)
+    if _shown_in_window(chart):
+        return tr("Showed the figure in a window.")
+    names = (f"{chart.name}{f'-{number}' if number > 1 else ''}.png" for number in itertools.count(1))
+    save(path := next(path / name for name in names if not (path / name).exists()), image(chart, "png"))
+    return tr("Saved the figure as {path}, as there is no screen.", path=path)

@@ -3,7 +3,7 @@
 from typing import TypeAlias, cast
 
 from bayesdsl.render.cells import data
-from bayesdsl.results.description import Column, Description
+from bayesdsl.render.description import Column, Description
 
 Cell: TypeAlias = float | int | bool | str
 Grid: TypeAlias = list[list[Cell]]
@@ -27,12 +27,12 @@ def column_cells(column: Column) -> list[Cell]:
 
 def as_grid(description: Description) -> Grid:
     """Labels in the first column, so that a lookup finds a value wherever it lands."""
-    rows: Grid = [[clipped(description.title)]] * bool(description.title)
+    rows: Grid = [[clipped(description.title)]] if description.title else []
     rows += [[clipped(column.name), *column_cells(column)] for column in description.values]
     if not description.values:
         rows += [[clipped(line)] for line in description.lines]
     for table in description.tables:
-        rows += [[clipped(table.caption)]] * bool(table.caption)
+        rows += [[clipped(table.caption)]] if table.caption else []
         rows.append([clipped(column.name) for column in table.columns])
         rows += map(list, zip(*map(column_cells, table.columns), strict=True))
     rows += [[clipped(note)] for note in description.notes]

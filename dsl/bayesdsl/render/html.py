@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader
 
 from bayesdsl.render.cells import preview, printable
+from bayesdsl.render.chart import Chart
+from bayesdsl.render.description import Description
 from bayesdsl.render.text import bare_values
-from bayesdsl.results.chart import Chart
-from bayesdsl.results.description import Description
 
 
 class Section(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bayesdsl.render.cells import Datum, data, printable
-from bayesdsl.results.description import Column, Description
+from bayesdsl.render.description import Column, Description
 
 
 def as_json(description: Description) -> str:

@@ -11,7 +11,7 @@ from bayesdsl.messages import tr
 def save(path: Path, content: bytes) -> None:
     try:
         if path.exists() and not path.is_file():
-            raise BayesError(f"Cannot write {path}: it is not an ordinary file.")
+            raise BayesError(tr("Cannot write {path}: it is not an ordinary file.", path=path))
         if path.exists() and not os.access(path, os.W_OK):
             raise BayesError(tr("Cannot write {path}: it is read-only.", path=path))
         target = path.resolve()
@@ -24,4 +24,6 @@ def save(path: Path, content: bytes) -> None:
         finally:
             draft.unlink(missing_ok=True)
     except (OSError, ValueError) as error:
-        raise BayesError(f"Cannot write {path}: {getattr(error, 'strerror', error)}.") from None
+        raise BayesError(
+            tr("Cannot write {path}: {reason}.", path=path, reason=getattr(error, "strerror", error))
+        ) from None

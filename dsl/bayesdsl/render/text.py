@@ -6,8 +6,9 @@ import textwrap
 import numpy as np
 
 from bayesdsl.errors import BayesError
+from bayesdsl.messages import tr
 from bayesdsl.render.cells import preview, printable, shown
-from bayesdsl.results.description import Column, Description, Listing
+from bayesdsl.render.description import Column, Description, Listing
 
 _MOST_ELEMENTS_SHOWN = 1000
 
@@ -39,8 +40,10 @@ def bare_values(column: Column) -> str:
     words = shown(column)
     if column.vector.kind == "text" and len(words) > 1:
         words = [f'"{word}"' for word in words]
-    line = " ".join(words) if words else "(no values)"
-    return (textwrap.fill(line, 100) if len(words) > 1 else line) + (f"\n... and {hidden:,} more" if hidden > 0 else "")
+    line = " ".join(words) if words else tr("(no values)")
+    return (textwrap.fill(line, 100) if len(words) > 1 else line) + (
+        "\n" + tr("... and {count:,} more", count=hidden) if hidden > 0 else ""
+    )
 
 
 def as_text(description: Description) -> str:
@@ -48,8 +51,9 @@ def as_text(description: Description) -> str:
         return bare_values(description.values[0])
     body = list(map(printable, description.lines))
     for table in description.tables:
-        body += [""] * bool(body) + _table_lines(table)
-    body += [""] * bool(description.tables and description.notes) + list(map(printable, description.notes))
+        body += ["", *_table_lines(table)] if body else _table_lines(table)
+    notes = list(map(printable, description.notes))
+    body += ["", *notes] if description.tables and notes else notes
     if not description.title:
         return "\n".join(body)
     return "\n".join([printable(description.title), *(f"  {line}" if line else "" for line in body)])
@@ -62,7 +66,7 @@ def _escaped(text: str) -> str:
 def as_markdown(description: Description) -> str:
     if not description.title and description.values:
         return _escaped(bare_values(description.values[0]).replace("\n", " "))
-    blocks = [f"**{_escaped(description.title)}**"] * bool(description.title)
+    blocks = [f"**{_escaped(description.title)}**" if description.title else ""]
     blocks.append("\n".join(f"- {_escaped(line.strip())}" for line in description.lines if line.strip()))
     for table in description.tables:
         columns, more = preview(table)
@@ -79,12 +83,15 @@ def error_text(error: BayesError, origin: str | None = None) -> str:
         start = max(0, error.column - 80)
         source = error.source_line.rstrip("\r").replace("\t", " ")
         before, rest = source[start : error.column - 1], source[error.column - 1 : start + 140]
-        before, fault = "..." * bool(start) + printable(before), printable(rest[: error.span.end - error.span.start])
+        before, fault = (
+            printable(f"...{before}" if start else before),
+            printable(rest[: error.span.end - error.span.start]),
+        )
+        place = tr("line {line}, column {column}", line=error.line, column=error.column)
         lines += [
-            f"{printable(origin) + ', ' if origin else ''}line {error.line}, column {error.column}",
+            f"{printable(origin)}, {place}" if origin else place,
             f"  {before}{printable(rest)}",
             f"  {' ' * display_width(before)}{'^' * max(1, display_width(fault))}",
         ]
-    return "\n".join(
-        [*lines, f"Error: {printable(error.message)}", *([f"Hint: {printable(error.hint)}"] if error.hint else [])]
-    )
+    lines.append(tr("Error: {message}", message=printable(error.message)))
+    return "\n".join([*lines, tr("Hint: {hint}", hint=printable(error.hint))] if error.hint else lines)

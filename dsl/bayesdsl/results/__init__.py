@@ -1,1 +1,1 @@
-"""What statements return. Each result describes itself once, and every output format draws on that."""
+"""What analyses find, as frozen records of numbers and names. They pickle, and compare by value."""

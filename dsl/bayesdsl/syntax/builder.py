@@ -5,6 +5,7 @@ import unicodedata
 from typing import Any
 
 from bayesdsl.errors import BayesError, Span
+from bayesdsl.messages import tr
 from bayesdsl.syntax import nodes
 
 _SPELLINGS = {"**": "^", "||": "|", "&&": "&", "≤": "<=", "≥": ">=", "≠": "!="}
@@ -126,7 +127,7 @@ class Builder:
         token = parts[0]
         value = float(token[:-1]) / 100 if token[-1] == "%" else float(token[:])
         if math.isinf(value):
-            raise BayesError("This number is too large: the limit is about 1.8e308.", span=_span(token, token))
+            raise BayesError(tr("This number is too large: the limit is about 1.8e308."), span=_span(token, token))
         return nodes.Number(_span(token, token), value)
 
     def string(self, parts: Parts) -> nodes.String:

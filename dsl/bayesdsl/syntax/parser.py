@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
-from typing import cast
+from typing import NamedTuple, cast
 
 from lark import Lark, Token
 from lark.exceptions import UnexpectedCharacters, UnexpectedToken
 from lark.lark import PostLex
 
 from bayesdsl.errors import BayesError, Span
+from bayesdsl.messages import tr
 from bayesdsl.syntax.builder import Builder
 from bayesdsl.syntax.mistakes import explain
 from bayesdsl.syntax.nodes import Item, Statement
@@ -44,6 +45,14 @@ _CONTINUING = {
 }
 
 
+class Vocabulary(NamedTuple):
+    """The words that begin statements: with a name and then items, with items alone, and with rules of their own."""
+
+    labelled: tuple[str, ...]
+    with_items: tuple[str, ...]
+    others: tuple[str, ...]
+
+
 class UnfinishedInput(BayesError):
     """The text ends in mid-statement, so a REPL may ask for another line."""
 
@@ -60,7 +69,9 @@ class _Lines(PostLex):
             if token.type in ("OPEN", "OPEN_SQUARE"):
                 opened.append(token)
                 if len(opened) > DEEPEST_BRACKETS:
-                    raise BayesError(f"Brackets may be nested {DEEPEST_BRACKETS} deep at most.", span=_span(token))
+                    raise BayesError(
+                        tr("Brackets may be nested {most} deep at most.", most=DEEPEST_BRACKETS), span=_span(token)
+                    )
             elif token.type in ("CLOSE", "CLOSE_SQUARE") and opened:
                 opened.pop()
             elif token.type == "_END" and token == "\n" and (opened or previous in _CONTINUING):
@@ -68,7 +79,7 @@ class _Lines(PostLex):
             previous = token.type
             yield token
         if opened:
-            raise UnfinishedInput(f"This {opened[-1]} is never closed.", span=_span(opened[-1]))
+            raise UnfinishedInput(tr("This {opened} is never closed.", opened=opened[-1]), span=_span(opened[-1]))
 
 
 def _span(token: Token) -> Span:
@@ -76,8 +87,10 @@ def _span(token: Token) -> Span:
 
 
 @cache
-def _parser() -> Lark:
+def _parser(vocabulary: Vocabulary) -> Lark:
     grammar = files("bayesdsl_grammar").joinpath("bayes.lark").read_text(encoding="utf-8")
+    for place, words in (("LABELLED_WORDS", vocabulary.labelled), ("OTHER_WORDS", vocabulary.with_items)):
+        grammar = grammar.replace(place, "|".join(words))
     return Lark(grammar, parser="lalr", start=["start", "items"], postlex=_Lines(), transformer=Builder())
 
 
@@ -90,28 +103,33 @@ def _plain(source: str) -> str:
     return "".join(parts)
 
 
-def parse(source: str) -> list[Statement]:
-    return cast(list[Statement], _parse(source, "start"))
+def parse(source: str, vocabulary: Vocabulary) -> list[Statement]:
+    """A script's statements."""
+    return cast(list[Statement], _parse(source, "start", vocabulary))
 
 
-def parse_items(source: str) -> tuple[Item, ...]:
+def parse_items(source: str, vocabulary: Vocabulary) -> tuple[Item, ...]:
     """Part of a statement, such as `delta>0 vs delta=0`."""
-    return cast(tuple[Item, ...], _parse(source, "items"))
+    return cast(tuple[Item, ...], _parse(source, "items", vocabulary))
 
 
-def _parse(source: str, start: str) -> object:
+def _parse(source: str, start: str, vocabulary: Vocabulary) -> object:
     if len(source) > MOST_CHARACTERS:
         raise BayesError(
-            "A script may hold 20 MB at most.", 'Keep the data in a file, and use read("data.csv").', span=Span(0, 1)
+            tr("A script may hold 20 MB at most."),
+            tr('Keep the data in a file, and use read("data.csv").'),
+            span=Span(0, 1),
         )
-    text = _plain(source)
+    text, words = _plain(source), sum(vocabulary, ())
     try:
-        return _parser().parse(text, start)
+        return _parser(vocabulary).parse(text, start)
     except UnexpectedCharacters as error:
-        raise explain(text, Span(error.pos_in_stream or 0, (error.pos_in_stream or 0) + 1), error.allowed) from None
+        raise explain(
+            text, Span(error.pos_in_stream or 0, (error.pos_in_stream or 0) + 1), error.allowed, words
+        ) from None
     except UnexpectedToken as error:
         if error.token.type != "$END":
-            raise explain(text, _span(error.token), error.expected) from None
+            raise explain(text, _span(error.token), error.expected, words) from None
         end = len(text.rstrip())
-        mistake = explain(text, Span(end, end), error.expected)
+        mistake = explain(text, Span(end, end), error.expected, words)
         raise UnfinishedInput(mistake.message, mistake.hint, span=mistake.span) from None

@@ -44,9 +44,7 @@ def read_bytes(path: Path, shown: str, limit: int = _LARGEST_FILE) -> bytes:
     try:
         if not path.is_file():
             neighbours = [entry.name for entry in islice(path.parent.glob("*.*"), 2000)]
-            hint = suggestion(path.name, neighbours, "files there") or tr(
-                "It was sought in {folder}.", folder=path.parent.resolve()
-            )
+            hint = suggestion(path.name, neighbours) or tr("It was sought in {folder}.", folder=path.parent.resolve())
             raise BayesError(tr("There is no file {path}.", path=shown), hint)
         if path.stat().st_size > limit:
             raise BayesError(tr("{path} is larger than the limit of {size:,} MB.", path=shown, size=limit // 1_000_000))

@@ -34,7 +34,7 @@ def _vector(name: str, value: Any) -> Vector:
     try:
         array = np.atleast_1d(value.to_numpy() if hasattr(value, "to_numpy") else np.asarray(value))
     except ValueError:
-        raise BayesError(f"The rows of {name} differ in length.") from None
+        raise BayesError(tr("The rows of {name} differ in length.", name=name)) from None
     check_length(array.size)
     if array.dtype.kind in "fiub" and array.ndim <= 2:
         if array.dtype.kind in "iu" and array.ndim == 1 and array.size and array.max() > 2**53:
@@ -44,7 +44,13 @@ def _vector(name: str, value: Any) -> Vector:
             values[np.ma.getmaskarray(value)] = np.nan
         return Vector(values, "logical" if array.dtype.kind == "b" else "number")
     if array.ndim > 1 or array.dtype.kind == "c" or (array.dtype.kind == "O" and not hasattr(value, "__len__")):
-        raise BayesError(f"{name} is a {type(value).__name__}, but a variable must be numbers, text or a data frame.")
+        raise BayesError(
+            tr(
+                "{name} is a {name2}, but a variable must be numbers, text or a data frame.",
+                name=name,
+                name2=type(value).__name__,
+            )
+        )
     cells = array.tolist()
     column = typed_column(name, ListCells(cells), Context(lambda row: tr("element {number}", number=row + 1)))
     present = (cell for cell in cells if text_of(cell) not in _ABSENT)
@@ -61,7 +67,7 @@ def from_python(name: str, value: Any) -> Vector | Table:
     if isinstance(value, Mapping):
         columns = {str(key): _vector(str(key), column) for key, column in value.items()}
         if len({len(column) for column in columns.values()}) > 1:
-            raise BayesError(f"The columns of {name} differ in length.")
+            raise BayesError(tr("The columns of {name} differ in length.", name=name))
         return Table.of(columns)
     if hasattr(value, "columns") and hasattr(value, "shape"):
         frame = value.copy() if hasattr(value, "copy") else value

@@ -39,7 +39,7 @@ class Table:
         if f"{name}.1" in self.loaders and f"{name}.2" in self.loaders:
             hint = tr("Say which: {name}.1 is the first, and {name}.2 the second.", name=name)
             return BayesError(tr('Two columns are both named "{name}".', name=name), hint)
-        hints = [suggestion(name, self.names, "columns")]
+        hints = [suggestion(name, self.names)]
         if self.guessed_encoding and not name.isascii():
             hints.append(
                 tr(

@@ -74,7 +74,8 @@ class Vector:
 
     @staticmethod
     def of_logs(logs: Floats, names: Sequence[str] | None = None) -> "Vector":
-        return replace(Vector.of(np.exp(logs), names), logs=logs)
+        with np.errstate(over="ignore"):  # the logs keep what a float cannot
+            return replace(Vector.of(np.exp(logs), names), logs=logs)
 
     @staticmethod
     def of_text(labels: Sequence[str | None]) -> "Vector":
@@ -108,11 +109,11 @@ class Vector:
     def position(self, name: str) -> int:
         """Of a named element. Names that are sums or products of terms match in any order and spacing."""
         if self.names is None:
-            raise BayesError(f'These values have no names, so ["{name}"] finds nothing.')
+            raise BayesError(tr('These values have no names, so ["{name}"] finds nothing.', name=name))
         found = self.names.find(name) if isinstance(self.names, Names) else _find(self.names, name)
         if found is not None:
             return found
-        raise BayesError(f'There is no element named "{name}".', suggestion(name, self.names[:2000], "names"))
+        raise BayesError(tr('There is no element named "{name}".', name=name), suggestion(name, self.names[:2000]))
 
     def codes(self) -> Ints:
         """Positions in `levels`, with one past the last for a missing value."""
@@ -150,7 +151,9 @@ class Vector:
         """As a factor whose levels come in this order."""
         factor, places = self.as_factor(), {level: place for place, level in enumerate(levels)}
         if strangers := [level for level in factor.levels if level not in places]:
-            raise BayesError(f"The levels given leave out {listing(strangers)}.", "To drop rows, use subset().")
+            raise BayesError(
+                tr("The levels given leave out {names}.", names=listing(strangers)), tr("To drop rows, use subset().")
+            )
         codes = np.array([*(places[level] for level in factor.levels), np.nan])[factor.codes()]
         return Vector(codes, "text", tuple(levels), declared=True)
 
@@ -173,8 +176,8 @@ class Vector:
         if self.logs is not None and (beyond := np.isfinite(self.logs) & (np.abs(self.logs) > LARGEST_LOG)).any():
             power = self.logs[beyond][0] / np.log(10)
             raise BayesError(
-                f"A Bayes factor of about 10^{power:.0f} is beyond the range of ordinary numbers.",
-                "Use its natural logarithm, the log_bf10 field.",
+                tr("A Bayes factor of about 10^{power:.0f} is beyond the range of ordinary numbers.", power=power),
+                tr("Use its natural logarithm, the log_bf10 field."),
             )
         return self.values
 

@@ -121,7 +121,7 @@ def read_workbook(data: bytes, shown: str, sheet: str | int | None, options: Opt
         name = names[sheet - 1] if isinstance(sheet, int) and sheet <= len(names) else str(sheet)
         if name not in names:
             message = tr("{path} has no sheet {name}.", path=shown, name=name)
-            raise BayesError(message, suggestion(name, names, "sheets"), argument="sheet")
+            raise BayesError(message, suggestion(name, names), argument="sheet")
         rows, xml = _unmerged(load(name)[0]), load(name)[1]
     except CalamineError as error:
         raise BayesError(tr("Cannot read {path} as a workbook: {reason}.", path=shown, reason=error)) from None

@@ -11,7 +11,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
-from bayesdsl.errors import BayesError
+from bayesdsl import BayesError
+from bayesdsl.sheets import tr
 from bayesdsl_excel.functions import FUNCTIONS
 from bayesdsl_excel.hosts import SIGNATURE, calc_basic, disk
 
@@ -38,7 +39,8 @@ def _require_closed(profile: Path) -> None:
     """A running LibreOffice would later write its own list of modules over ours."""
     if (profile / ".lock").exists():
         raise BayesError(
-            "LibreOffice is running.", f"Close it and try again. If it is not, delete {profile / '.lock'}."
+            tr("LibreOffice is running."),
+            tr("Close it and try again. If it is not, delete {number}.", number=profile / ".lock"),
         )
 
 
@@ -51,8 +53,8 @@ def _create_profile(profile: Path) -> None:
             subprocess.run([office, location, "--headless", "--terminate_after_init"], capture_output=True, timeout=120)
     if not (profile / _INDEX).is_file():
         raise BayesError(
-            f"There is no LibreOffice profile in {profile}.",
-            "Start and close LibreOffice once, or give --profile the folder that holds its 'user' folder.",
+            tr("There is no LibreOffice profile in {profile}.", profile=profile),
+            tr("Start and close LibreOffice once, or give --profile the folder that holds its 'user' folder."),
         )
 
 
@@ -60,14 +62,19 @@ def _parsed(path: Path) -> ElementTree.Element:
     try:
         return ElementTree.fromstring(disk.read(path))
     except ElementTree.ParseError as error:
-        raise BayesError(f"{path} is damaged ({error}), so nothing has been changed.") from None
+        raise BayesError(
+            tr("{path} is damaged ({error}), so nothing has been changed.", path=path, error=error)
+        ) from None
 
 
 def _require_free_names(profile: Path) -> None:
     for path in sorted(set((profile / _MODULE.parent).glob("*.xba")) - {profile / _MODULE}):
         for name in _PROCEDURE.findall(_parsed(path).text or ""):
             if name.upper() in FUNCTIONS:
-                raise BayesError(f"Your macro module {path.stem} already has a {name}.", "Rename it first.")
+                raise BayesError(
+                    tr("Your macro module {stem} already has a {name}.", stem=path.stem, name=name),
+                    tr("Rename it first."),
+                )
 
 
 def _index_with_entry(path: Path) -> bytes:
@@ -78,7 +85,7 @@ def _index_with_entry(path: Path) -> bytes:
     if not len(_parsed(path)):
         index = re.sub(rb"/>\s*\Z", b">\n" + _END_OF_INDEX, index)
     if index.count(_END_OF_INDEX) != 1:
-        raise BayesError(f"{path} is not a list of Basic modules, so nothing has been changed.")
+        raise BayesError(tr("{path} is not a list of Basic modules, so nothing has been changed.", path=path))
     return index.replace(_END_OF_INDEX, _ENTRY + _END_OF_INDEX)
 
 

@@ -4,8 +4,8 @@ import json
 import sys
 from typing import Any
 
-from bayesdsl.render.grid import clipped
-from bayesdsl_excel.declaration import ERROR_PREFIX, Answer, CellFunction
+from bayesdsl.sheets import Answer, clipped
+from bayesdsl_excel.declaration import ERROR_PREFIX, CellFunction
 from bayesdsl_excel.functions import FUNCTIONS
 
 

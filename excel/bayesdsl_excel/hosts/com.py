@@ -7,7 +7,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from bayesdsl.errors import BayesError
+from bayesdsl import BayesError
+from bayesdsl.sheets import tr
 from bayesdsl_excel.hosts.interpreter import UDF_MODULE, Interpreter, library_name
 
 _START, _STOP = 1, -1
@@ -28,8 +29,12 @@ def find_library(interpreter: Interpreter) -> str:
         if Path(candidate).is_file():
             return candidate
     raise BayesError(
-        f"{library_name(_BITS)} is not in {interpreter.library_folders[0]}.",
-        "Run: python -m pip install --force-reinstall xlwings",
+        tr(
+            "{library_name} is not in {library_folder}.",
+            library_name=library_name(_BITS),
+            library_folder=interpreter.library_folders[0],
+        ),
+        tr("Run: python -m pip install --force-reinstall xlwings"),
     )
 
 
@@ -41,14 +46,14 @@ def server(interpreter: Interpreter) -> Iterator[Callable[..., Any]]:
     command, result = interpreter.server_command.encode("mbcs"), _Variant()
     if activate(ctypes.byref(result), command, _START):
         raise BayesError(
-            f"The COM server did not start: {' '.join(ctypes.wstring_at(result.pointer).split())}",
-            "Security software may be stopping one program from starting another.",
+            tr("The COM server did not start: {join}", join=" ".join(ctypes.wstring_at(result.pointer).split())),
+            tr("Security software may be stopping one program from starting another."),
         )
     try:
         python = client.Dispatch(pythoncom.ObjectFromAddress(result.pointer, pythoncom.IID_IDispatch))
         yield lambda name, *arguments: python.CallUDF(UDF_MODULE, name, arguments)
     except pythoncom.com_error as error:
         details = error.excepinfo[2] if error.excepinfo else error.strerror
-        raise BayesError(f"The call failed: {details}") from None
+        raise BayesError(tr("The call failed: {details}", details=details)) from None
     finally:
         activate(ctypes.byref(_Variant()), command, _STOP)

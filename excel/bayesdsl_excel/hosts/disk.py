@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bayesdsl.errors import BayesError
-from bayesdsl.render.saving import save
+from bayesdsl import BayesError
+from bayesdsl.sheets import save, tr
 from bayesdsl_excel.hosts import SIGNATURE
 
 
@@ -14,7 +14,9 @@ def _explained(verb: str, path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise BayesError(f"Cannot {verb} {path}: {error.strerror}.") from None
+        raise BayesError(
+            tr("Cannot {verb} {path}: {strerror}.", verb=verb, path=path, strerror=error.strerror)
+        ) from None
 
 
 def read(path: Path) -> bytes:
@@ -34,7 +36,9 @@ def remove(path: Path) -> None:
 
 
 def not_ours(path: Path) -> BayesError:
-    return BayesError(f"{path} was not made by bayesdsl, so it has been left alone.", "Move or rename it first.")
+    return BayesError(
+        tr("{path} was not made by bayesdsl, so it has been left alone.", path=path), tr("Move or rename it first.")
+    )
 
 
 def require_ours(*paths: Path) -> None:

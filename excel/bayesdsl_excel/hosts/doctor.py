@@ -5,7 +5,8 @@ import sys
 from collections.abc import Callable
 from importlib import import_module
 
-from bayesdsl.errors import BayesError
+from bayesdsl import BayesError
+from bayesdsl.sheets import tr
 from bayesdsl_excel.hosts import com, xlam
 from bayesdsl_excel.hosts.interpreter import Interpreter
 
@@ -27,13 +28,16 @@ def _python(interpreter: Interpreter) -> str:
         interpreter.server_command.encode("mbcs")
     except UnicodeEncodeError:
         raise BayesError(
-            f"xlwings cannot start {interpreter.executable}: this computer's code page cannot spell the path.",
-            "Install bayesdsl in a virtual environment with a plain path.",
+            tr(
+                "xlwings cannot start {executable}: this computer's code page cannot spell the path.",
+                executable=interpreter.executable,
+            ),
+            tr("Install bayesdsl in a virtual environment with a plain path."),
         ) from None
     if "WindowsApps" in sys.base_prefix:
         raise BayesError(
-            "This Python is from the Microsoft Store, which hides the files that it writes from Excel.",
-            "Use a Python from python.org.",
+            tr("This Python is from the Microsoft Store, which hides the files that it writes from Excel."),
+            tr("Use a Python from python.org."),
         )
     return f"Python is {interpreter.executable}."
 
@@ -43,7 +47,8 @@ def _pywin32(interpreter: Interpreter) -> str:
         import_module("pythoncom")
     except ImportError as error:
         raise BayesError(
-            f"pywin32 does not load: {error}.", "Run: python -m pip install --force-reinstall pywin32"
+            tr("pywin32 does not load: {error}.", error=error),
+            tr("Run: python -m pip install --force-reinstall pywin32"),
         ) from None
     return "pywin32 loads."
 
@@ -57,16 +62,19 @@ def _round_trip(interpreter: Interpreter) -> str:
         answer = call("BF_BINOM", 65, 100)
     exact = 2**100 / (101 * math.comb(100, 65))
     if not isinstance(answer, float) or not math.isclose(answer, exact):
-        raise BayesError(f"BF_BINOM(65, 100) gave {answer!r} and not {exact:.4f}.", "Install bayesdsl again.")
+        raise BayesError(
+            tr("BF_BINOM(65, 100) gave {answer} and not {exact:.4f}.", answer=answer, exact=exact),
+            tr("Install bayesdsl again."),
+        )
     return f"BF_BINOM(65, 100) gives {answer:.4f} through the COM server."
 
 
 def _add_in(interpreter: Interpreter) -> str:
     path, remedy = xlam.installed_path(), "Close Excel and run: bayesdsl excel install"
     if not path.exists():
-        raise BayesError(f"There is no add-in at {path}.", remedy)
+        raise BayesError(tr("There is no add-in at {path}.", path=path), remedy)
     if not xlam.is_current(path, interpreter):
-        raise BayesError(f"{path} was built for another Python, xlwings or bayesdsl.", remedy)
+        raise BayesError(tr("{path} was built for another Python, xlwings or bayesdsl.", path=path), remedy)
     return f"{path} is up to date."
 
 

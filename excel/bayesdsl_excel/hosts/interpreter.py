@@ -7,7 +7,8 @@ from importlib.metadata import version
 from pathlib import Path, PureWindowsPath
 from typing import Self
 
-from bayesdsl.errors import BayesError
+from bayesdsl import BayesError
+from bayesdsl.sheets import tr
 
 UDF_MODULE = "bayesdsl_excel.udfs"
 
@@ -27,7 +28,8 @@ class Interpreter:
         path = PureWindowsPath(executable)
         if not path.is_absolute() or path.suffix.lower() != ".exe" or '"' in executable:
             raise BayesError(
-                f"{executable} is not the full Windows path of a Python.", r"For example: C:\Python312\pythonw.exe"
+                tr("{executable} is not the full Windows path of a Python.", executable=executable),
+                tr("For example: C:\\Python312\\pythonw.exe"),
             )
         return cls(path, (path.parent, path.parent.parent))  # the second is for a virtual environment
 

@@ -7,7 +7,7 @@ from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
-from bayesdsl.messages import tr
+from bayesdsl.sheets import tr
 from bayesdsl_excel.declaration import WHY, CellFunction, Parameter
 from bayesdsl_excel.functions import FUNCTIONS
 from bayesdsl_excel.hosts import SIGNATURE, disk
@@ -19,7 +19,7 @@ _MODULE, _ARCHIVE = "bayesdsl_functions.py", "bayesdsl_library.zip"
 
 
 def _passed(parameter: Parameter) -> str:
-    return "*" * parameter.repeats + parameter.name
+    return f"*{parameter.name}" if parameter.repeats else parameter.name
 
 
 def _definition(function: CellFunction) -> str:
@@ -27,8 +27,8 @@ def _definition(function: CellFunction) -> str:
         f"@xw.arg({_passed(parameter)!r}, ndim=2, err_to_str=True, doc={parameter.help!r})\n"
         for parameter in function.parameters
     )
-    declared = ", ".join(_passed(parameter) + "=None" * parameter.optional for parameter in function.parameters)
-    output = repr(WHY * function.explains) if function.output_position is None else "output"
+    declared = ", ".join(f"{each.name}=None" if each.optional else _passed(each) for each in function.parameters)
+    output = repr(WHY if function.explains else "") if function.output_position is None else "output"
     return f"""\
 @xw.func
 {options}def {function.name}({declared}):

@@ -5,9 +5,9 @@ from typing import Any
 
 import xlwings as xw
 
-from bayesdsl.errors import BayesError
-from bayesdsl.messages import tr
-from bayesdsl_excel.declaration import Answer, ErrorValue, Parameter, lone_value
+from bayesdsl import BayesError
+from bayesdsl.sheets import Answer, tr
+from bayesdsl_excel.declaration import ErrorValue, Parameter, lone_value
 from bayesdsl_excel.functions import FUNCTIONS
 
 _UNLIKELY = 0.001

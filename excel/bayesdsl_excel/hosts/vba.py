@@ -6,7 +6,8 @@ It replaces xlwings' own VBA, which lets any workbook choose the interpreter and
 import re
 from collections.abc import Iterable
 
-from bayesdsl.errors import BayesError
+from bayesdsl import BayesError
+from bayesdsl.sheets import tr
 from bayesdsl_excel.declaration import MISTAKE, OUT_OF_RANGE, WHY, CellFunction, Parameter
 from bayesdsl_excel.functions import FUNCTIONS
 from bayesdsl_excel.hosts import SIGNATURE
@@ -27,12 +28,14 @@ def literal(text: str) -> str:
 
 
 def _declared(parameter: Parameter) -> str:
-    return f"ParamArray {parameter.name}()" if parameter.repeats else "Optional " * parameter.optional + parameter.name
+    if parameter.repeats:
+        return f"ParamArray {parameter.name}()"
+    return f"Optional {parameter.name}" if parameter.optional else parameter.name
 
 
 def _wrapper(function: CellFunction) -> str:
     if objection := next(objections(function), None):
-        raise BayesError(f"{function.name} cannot go into Excel: {objection}.")
+        raise BayesError(tr("{name} cannot go into Excel: {objection}.", name=function.name, objection=objection))
     fixed = ", ".join(parameter.name for parameter in function.parameters if not parameter.repeats)
     repeating = next((parameter.name for parameter in function.parameters if parameter.repeats), None)
     # VBA will not pass a ParamArray on, only a copy of it.

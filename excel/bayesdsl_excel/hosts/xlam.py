@@ -13,7 +13,8 @@ from pyopenvba import ExcelFile  # type: ignore[import-untyped, unused-ignore]
 from pyopenvba.cfb import CFB  # type: ignore[import-untyped, unused-ignore]
 from pyopenvba.vba import compress, decompress  # type: ignore[import-untyped, unused-ignore]
 
-from bayesdsl.errors import BayesError
+from bayesdsl import BayesError
+from bayesdsl.sheets import tr
 from bayesdsl_excel.hosts import SIGNATURE, disk, vba
 from bayesdsl_excel.hosts.interpreter import Interpreter
 
@@ -51,7 +52,9 @@ def _content(interpreter: Interpreter) -> bytes:
     ):
         notice = _LICENCE_NOTICE.search(book.get_module("xlwings"))
         if notice is None:
-            raise BayesError("The add-in template of this version of xlwings has a layout that bayesdsl does not know.")
+            raise BayesError(
+                tr("The add-in template of this version of xlwings has a layout that bayesdsl does not know.")
+            )
         project = book.vba_project()
         for name in _TEMPLATE_MODULES:
             project.delete_module(name)
@@ -69,7 +72,9 @@ def _modules_in(path: Path) -> dict[str, str]:
         with ExcelFile(path) as book:
             return {name: book.get_module(name).replace("\r\n", "\n") for name in book.module_names()}
     except OSError as error:
-        raise BayesError(f"Cannot read {path}: {error.strerror}.", "If Excel is open, close it.") from None
+        raise BayesError(
+            tr("Cannot read {path}: {strerror}.", path=path, strerror=error.strerror), tr("If Excel is open, close it.")
+        ) from None
     except Exception:  # a foreign file can fail in the zip, compound-file or VBA layer, each in its own way
         return {}
 
@@ -86,7 +91,7 @@ def is_current(path: Path, interpreter: Interpreter) -> bool:
 
 def build(path: Path, interpreter: Interpreter) -> None:
     if path.suffix.lower() != ".xlam":
-        raise BayesError("The add-in's name must end in .xlam.")
+        raise BayesError(tr("The add-in's name must end in .xlam."))
     if path.exists():
         _require_ours(path)
     try:

@@ -4,11 +4,17 @@ Each marginal likelihood is written as a Savage-Dickey ratio at one shared set o
 cancel on paper rather than in floating point, so counts of a billion keep their digits. Rows run along the first axis.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import special
 
 from bayesdsl.errors import BayesError
 from bayesdsl.inference.domains import require
+from bayesdsl.inference.engine import Estimate, exactly
+from bayesdsl.inference.families.model import JointLikelihood
+from bayesdsl.inference.priors import Dirichlet
+from bayesdsl.messages import N_, tr
 from bayesdsl.numerics.arrays import Floats, blocks, typed
 from bayesdsl.numerics.special import log_dirichlet, log_rising, log_sum_exp, poisson_kernel
 
@@ -47,7 +53,12 @@ def log_bf_separate_shares(table: Floats, alpha: Floats, common_alpha: Floats) -
 def _margin_alpha(a: Floats, cells: int) -> Floats:
     """The prior on a margin given independence, when each of its entries gathers this many cells."""
     least = (cells - 1) / cells
-    require(a[:, 0] > least, f"For a table of this shape alpha must be above {least:.3g}, but it is {{}}", a[:, 0])
+    require(
+        a[:, 0] > least,
+        N_("For a table of this shape alpha must be above {least:.3g}, but it is {alpha}."),
+        least=least,
+        alpha=a[:, 0],
+    )
     return cells * (a - 1) + 1
 
 
@@ -78,8 +89,12 @@ def _hypergeometric(table: Floats, a: float) -> float:
         log_total = np.log(count)
     elif count > _MOST_HYPERGEOMETRIC_TABLES:
         raise BayesError(
-            f"These margins allow {count:,} tables, and the limit is {_MOST_HYPERGEOMETRIC_TABLES:,}.",
-            "dirichlet(1) has a closed form, with no limit.",
+            tr(
+                "These margins allow {count:,} tables, and the limit is {most:,}.",
+                count=count,
+                most=_MOST_HYPERGEOMETRIC_TABLES,
+            ),
+            tr("dirichlet(1) has a closed form, with no limit."),
         )
     else:
         partial = []
@@ -106,13 +121,14 @@ def log_bf_contingency(table: Floats, alpha: Floats, sampling: str) -> Floats:
         return _poisson(table, alpha)
     if sampling == "hypergeometric":
         if table.shape[1:] != (2, 2):
-            raise BayesError("sampling=hypergeometric needs a 2 x 2 table.", argument="sampling")
+            raise BayesError(tr("sampling=hypergeometric needs a 2 x 2 table."), argument="sampling")
         tables, alphas = np.broadcast_arrays(table, alpha[:, :, None])
         return np.array([_hypergeometric(one, a[0, 0]) for one, a in zip(tables, alphas, strict=True)])
     fixed = table if sampling == "rows" else table.transpose(0, 2, 1)
     return log_bf_separate_shares(fixed, alpha, _margin_alpha(alpha, fixed.shape[1]))
 
 
+@np.errstate(divide="ignore", invalid="ignore")  # np.where computes both of its branches
 def chi_square_p_value(observed: Floats, expected: Floats, df: Floats | int) -> Floats:
     terms = np.where(expected > 0, (observed - expected) ** 2 / expected, 0)
     statistic = terms.reshape(len(terms), -1).sum(axis=1)
@@ -124,3 +140,43 @@ def independence_p_value(table: Floats) -> Floats:
     down, across = table.sum(axis=2, keepdims=True), table.sum(axis=1, keepdims=True)
     df = (np.count_nonzero(down, axis=(1, 2)) - 1) * (np.count_nonzero(across, axis=(1, 2)) - 1)
     return chi_square_p_value(table, down * across / down.sum(axis=1, keepdims=True), df)
+
+
+@dataclass(frozen=True, eq=False)
+class Multinomial(JointLikelihood):
+    """Counts in categories, against given shares or else equal ones."""
+
+    counts: Floats
+    p: Floats | None = None
+
+    @property
+    def _shares(self) -> Floats:
+        return np.full((1, self.counts.shape[1]), 1 / self.counts.shape[1]) if self.p is None else self.p
+
+    def log_bf(self, prior: Dirichlet) -> Estimate:
+        if (given := prior.alpha.shape[1]) not in (1, count := self.counts.shape[1]):
+            message = tr("The prior has {given} values, but there are {count} categories.", given=given, count=count)
+            raise BayesError(message, argument="prior")
+        return exactly(log_bf_multinomial(self.counts, prior.alpha, self._shares))
+
+    def p_value(self) -> Floats:
+        expected = self.counts.sum(axis=1, keepdims=True) * self._shares
+        return chi_square_p_value(self.counts, expected, self.counts.shape[1] - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Contingency(JointLikelihood):
+    """A table of counts, against independence."""
+
+    widest = 1.0  # a wider prior would leave the table's margins with none
+
+    table: Floats
+    sampling: str
+
+    def log_bf(self, prior: Dirichlet) -> Estimate:
+        if prior.alpha.shape[1] > 1:
+            raise BayesError(tr("A contingency table takes one concentration, as in dirichlet(1)."), argument="prior")
+        return exactly(log_bf_contingency(self.table, prior.alpha, self.sampling))
+
+    def p_value(self) -> Floats:
+        return independence_p_value(self.table)

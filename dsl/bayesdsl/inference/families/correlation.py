@@ -45,7 +45,7 @@ class Correlation(Likelihood):
     def peaks(self) -> list[Peak]:
         return [Peak(np.arctanh(self.r), 1 / np.sqrt(self.n - 1))]
 
-    def shortcut(self, prior: Prior) -> Floats | None:
+    def shortcut(self, prior: Prior) -> tuple[Floats, Floats] | None:
         """Ly et al.'s closed form after Euler's transformation, which leaves a short series of positive terms."""
         if not isinstance(prior, StretchedBeta):
             return None
@@ -53,7 +53,9 @@ class Correlation(Likelihood):
         trusted = (square < 0.89) & (alpha <= 30)
         series = special.hyp2f1(alpha + 0.5, alpha + 0.5, alpha + self.n / 2, np.where(trusted, square, 0))
         constant = log_rising(alpha, 0.5) - log_rising(alpha + (self.n - 1) / 2, 0.5)
-        return np.where(trusted, constant + (alpha + 1 - self.n / 2) * np.log1p(-square) + np.log(series), np.nan)
+        return np.where(
+            trusted, constant + (alpha + 1 - self.n / 2) * np.log1p(-square) + np.log(series), np.nan
+        ), floats(0)
 
     def p_value(self, null: Floats, side: int) -> Floats | None:
         if null.any():

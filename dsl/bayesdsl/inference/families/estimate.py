@@ -61,3 +61,13 @@ class StudentEstimate(Likelihood):
 
     def p_value(self, null: Floats, side: int) -> Floats:
         return student_p_value((self.estimate - null) / self.se, self.df, side)
+
+
+def z_statistic(z: Floats, n: Floats) -> NormalEstimate:
+    """The likelihood of a standardised effect whose standard deviation is known."""
+    return NormalEstimate(z / np.sqrt(n), 1 / np.sqrt(n))
+
+
+def with_error(estimate: Floats, se: Floats, df: Floats | None = None) -> Likelihood:
+    """The likelihood of an estimate, in its own units."""
+    return NormalEstimate(estimate, se) if df is None else StudentEstimate(estimate, se, df)

@@ -38,7 +38,7 @@ class Pooled(Likelihood):
         sharpest = astray[np.argsort(widths[astray])[:_MOST_SEPARATE_PEAKS]]
         return [common, *(Peak(centres[[row]], widths[[row]]) for row in sharpest)]
 
-    def shortcut(self, prior: Prior) -> Floats | None:
+    def shortcut(self, prior: Prior) -> tuple[Floats, Floats] | None:
         """Many studies make one narrow, nearly normal peak. Under a broad prior, two Gauss-Hermite rules then agree."""
         if self.studies.heavy_tailed or self.axis is not REAL_LINE or not isinstance(prior, Normal | Cauchy | StudentT):
             return None
@@ -46,4 +46,4 @@ class Pooled(Likelihood):
         if not (is_broad := prior.peak().width > 4 * width).any():
             return None
         value, error = hermite_pair(lambda u: self.log_likelihood(u) + prior.log_density(u), centre, width, _NODES)
-        return np.where(is_broad & (error < 1e-10), value, np.nan)
+        return np.where(is_broad & (error < 1e-10), value, np.nan), error

@@ -14,9 +14,10 @@ from scipy import special
 from bayesdsl.inference import engine
 from bayesdsl.inference.axes import HALF_LINE, Axis
 from bayesdsl.inference.families.pooled import Pooled
-from bayesdsl.inference.hypothesis import EVERYWHERE, Hypothesis, Point, Spread
+from bayesdsl.inference.hypothesis import EVERYWHERE, Composite, Hypothesis, Point
 from bayesdsl.inference.likelihood import Likelihood
 from bayesdsl.inference.priors import Prior
+from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats, Ints, floats, stretch
 from bayesdsl.numerics.quadrature import Integral, Peak, integrate
 from bayesdsl.numerics.special import LOG_2, LOG_SQRT_2PI, gauss_hermite, log_sum_exp, normalised
@@ -91,7 +92,7 @@ def tabulate(studies: Likelihood, tau_prior: Prior, places: Floats) -> Scatter:
     mean, tau = (grid.ravel() for grid in np.meshgrid(means.points(), taus.points(), indexing="ij"))
     total = np.zeros(len(mean))
     for row in range(studies.size):
-        report_progress(f"Study {row + 1:,} of {studies.size:,}")
+        report_progress(tr("Study {number:,} of {size:,}", number=row + 1, size=studies.size))
         study = studies.take(slice(row, row + 1))
         closed = study.convolved(mean[:, None], tau[:, None])
         total += _convolved(study, mean, tau) if closed is None else closed[:, 0]
@@ -125,7 +126,7 @@ class RandomEffects(Likelihood):
             return likelihood(HALF_LINE.from_line(u), rows) + engine.log_prior_on(HALF_LINE, prior, u)
 
         least, most = prior.support()
-        return integrate(log_joint, len(logs), [(np.log(least), np.log(most))], peaks)
+        return integrate(log_joint, len(logs), [(HALF_LINE.to_line(least), np.log(most))], peaks)
 
     @cached_property
     def _tabulated(self) -> Interpolant:
@@ -165,8 +166,8 @@ class Averaged(Likelihood):
     def log_likelihood(self, u: Floats) -> Floats:
         return np.logaddexp(self.common.log_likelihood(u), self.random.log_likelihood(u)) - LOG_2
 
-    def marginal(self, spread: Spread) -> tuple[Floats, Floats]:
-        common, random = (engine.log_marginal(part, spread) for part in (self.common, self.random))
+    def marginal(self, composite: Composite) -> tuple[Floats, Floats]:
+        common, random = (engine.log_marginal(part, composite) for part in (self.common, self.random))
         return np.logaddexp(common.log_value, random.log_value) - LOG_2, np.maximum(common.log_error, random.log_error)
 
     def peaks(self) -> list[Peak]:

@@ -38,16 +38,16 @@ class TStatistic(Likelihood):
         central = (self.df + 1) / 2 * (np.log1p(self.t**2 / self.df) - np.log1p(shrunk**2 / self.df)) - np.log(w)
         return typed(central + log_noncentral_ratio(shrunk, self.df, mean * np.sqrt(self.effective_n) / w))
 
-    def _cauchy_mixture(self, prior: Prior, opposed: bool) -> Floats | None:
+    def _cauchy_mixture(self, prior: Prior, opposed: bool) -> tuple[Floats, Floats] | None:
         if not (isinstance(prior, Cauchy) and prior.is_symmetric_about_zero()):
             return None
         odds, spread = self.t**2 / self.df, self.effective_n * prior.scale**2
         return zellner_siow.log_bayes_factor(odds, self.df + 1, floats(1), spread, opposed=opposed)
 
-    def shortcut(self, prior: Prior) -> Floats | None:
+    def shortcut(self, prior: Prior) -> tuple[Floats, Floats] | None:
         return self._cauchy_mixture(prior, opposed=False)
 
-    def opposed_shortcut(self, prior: Prior) -> Floats | None:
+    def opposed_shortcut(self, prior: Prior) -> tuple[Floats, Floats] | None:
         return self._cauchy_mixture(prior, opposed=True)
 
     def p_value(self, null: Floats, side: int) -> Floats | None:

@@ -9,17 +9,20 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from bayesdsl.inference.engine import Estimate
+from bayesdsl.inference.engine import Estimate, exactly
+from bayesdsl.inference.families.categorical import log_bf_separate_shares
 from bayesdsl.inference.families.estimate import normal_p_value
+from bayesdsl.inference.families.model import JointLikelihood
 from bayesdsl.inference.likelihood import Likelihood
 from bayesdsl.inference.priors import Beta, Normal, Prior
 from bayesdsl.numerics.arrays import CACHE_POINTS, Floats, Ints, Selection, blocks, floats, stretch, typed
 from bayesdsl.numerics.quadrature import Peak, integrate
-from bayesdsl.numerics.special import binomial_kernel, gauss_hermite, log_sum_exp
+from bayesdsl.numerics.special import LOG_2, binomial_kernel, gauss_hermite, log_sum_exp
 
 _DROP = 30.0  # in log height, from the mode to each foot
 _WIDEST = 8.0  # in standard deviations: the prior alone falls that far within this distance
 _NODES = np.unique(np.ceil(20 * 1.25 ** np.arange(24))).astype(int)  # rows are grouped by how many they need
+BASELINE = Normal(floats(0), floats(10))  # wide enough not to fight a rate of one in a million
 WIDEST_BASELINE = 40.0  # of the grand logit's prior, past which exp() overflows at the feet
 
 
@@ -122,15 +125,15 @@ class TwoProportions(Likelihood):
         logs = kernels[:, None, 0] + kernels[None, :, 1] + priors
         return typed(log_sum_exp(logs.reshape(nodes**2, -1), axis=0) - np.log(diagonal).sum(axis=0) / 2)
 
-    def shortcut(self, prior: Prior) -> Floats | None:
+    def shortcut(self, prior: Prior) -> tuple[Floats, Floats] | None:
         """With no small cell the posterior is nearly normal, and two product rules agree."""
         if not isinstance(prior, Normal):
             return None
-        result = np.empty(max(self.size, prior.size))
+        result, errors = np.empty((2, max(self.size, prior.size)))
         for rows in blocks(len(result), 64):
             rough, fine = (self.take(rows)._by_hermite(prior.take(rows), nodes) for nodes in (14, 19))
-            result[rows] = np.where(np.abs(rough - fine) < 1e-10, fine, np.nan)
-        return result
+            result[rows], errors[rows] = fine, np.abs(rough - fine)
+        return np.where(errors < 1e-10, result, np.nan), errors
 
     def p_value(self, null: Floats, side: int) -> Floats | None:
         """The pooled z test, which is Pearson's chi-square with no continuity correction."""
@@ -138,7 +141,9 @@ class TwoProportions(Likelihood):
             return None
         lost1, lost2 = self.n1 - self.k1, self.n2 - self.k2
         spread = np.sqrt((self.k1 + self.k2) * (lost1 + lost2) * self.n1 * self.n2 / (self.n1 + self.n2))
-        return np.where(spread > 0, normal_p_value((self.k1 * lost2 - self.k2 * lost1) / spread, side), 1)
+        return np.where(
+            spread > 0, normal_p_value((self.k1 * lost2 - self.k2 * lost1) / np.maximum(spread, 1e-300), side), 1
+        )
 
 
 def log_chance_higher(first: Beta, second: Beta) -> Estimate:
@@ -158,3 +163,27 @@ def log_chance_higher(first: Beta, second: Beta) -> Estimate:
         integral = integrate(log_joint, part.stop - part.start, whole_line, [x.peak(), y.peak()])
         values[part], errors[part] = integral.log_value, integral.log_error
     return Estimate(values, errors, "quadrature")
+
+
+@dataclass(frozen=True, eq=False)
+class SeparateRates(JointLikelihood):
+    """Two rates with a beta prior each, the first perhaps on one `side` of the second, against one common rate."""
+
+    k1: Floats
+    n1: Floats
+    k2: Floats
+    n2: Floats
+    side: int = 0
+
+    def log_bf(self, prior: Beta) -> Estimate:
+        k1, n1, k2, n2, a, b = np.broadcast_arrays(self.k1, self.n1, self.k2, self.n2, prior.a, prior.b)
+        table, alpha = np.array([[k1, n1 - k1], [k2, n2 - k2]]).transpose(2, 0, 1), np.stack([a, b], axis=1)
+        log_bf = log_bf_separate_shares(table, alpha, alpha)
+        if not self.side:
+            return exactly(log_bf)
+        # The two rates share a prior, so each direction holds half of it.
+        chance = log_chance_higher(*(Beta(a + k1, b + n1 - k1), Beta(a + k2, b + n2 - k2))[:: self.side])
+        return chance._replace(log_value=log_bf + chance.log_value + LOG_2)
+
+    def p_value(self) -> Floats | None:
+        return TwoProportions(self.k1, self.n1, self.k2, self.n2, BASELINE).p_value(floats(0), self.side)

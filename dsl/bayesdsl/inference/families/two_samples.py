@@ -9,6 +9,7 @@ from bayesdsl.inference.families.estimate import StudentEstimate
 from bayesdsl.inference.families.t_test import TStatistic
 from bayesdsl.inference.families.unequal_variances import EitherVariance, UnequalVariances, two_group_welch
 from bayesdsl.inference.likelihood import Likelihood
+from bayesdsl.inference.samples import Stats
 from bayesdsl.numerics.arrays import Batch, Floats, Mask, stretch
 
 
@@ -67,3 +68,27 @@ class TwoSamples(Batch):
         pooled, welch = self.pooled(), self._separate.welch()
         se, df = np.where(self.is_unequal, welch.se, pooled.se), np.where(self.is_unequal, welch.df, pooled.df)
         return StudentEstimate(stretch(self.difference, self.size), se, df)
+
+
+def two_samples(stats: Stats, variance: str = "auto") -> TwoSamples:
+    """From the groups' summaries, less any reference value."""
+    difference = stats["mean1"] - stats["mean2"] - stats.get("mu", 0)
+    return TwoSamples(difference, stats["sd1"], stats["n1"], stats["sd2"], stats["n2"], variance)
+
+
+def raw_effect(variance: str = "auto", **stats: Floats) -> StudentEstimate:
+    """The likelihood of a mean, or of the difference of two."""
+    if "mean" in stats:
+        return StudentEstimate(stats["mean"], stats["sd"] / np.sqrt(stats["n"]), stats["n"] - 1)
+    return two_samples(stats, variance).raw()
+
+
+def standardised_effect(variance: str = "auto", **stats: Floats) -> Likelihood:
+    """The likelihood of delta, from a t statistic or from the summaries of one or two groups."""
+    if "sd1" in stats:
+        return two_samples(stats, variance).standardised()
+    if "n1" in stats:
+        n1, n2 = stats["n1"], stats["n2"]
+        return TStatistic(stats["t"], n1 + n2 - 2, n1 * n2 / (n1 + n2))
+    t = stats["t"] if "t" in stats else (stats["mean"] - stats.get("mu", 0)) / stats["sd"] * np.sqrt(stats["n"])
+    return TStatistic(t, stats["n"] - 1, stats["n"])

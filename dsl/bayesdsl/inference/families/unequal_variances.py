@@ -16,7 +16,7 @@ from bayesdsl.inference import engine
 from bayesdsl.inference.axes import UNIT_INTERVAL
 from bayesdsl.inference.families.estimate import StudentEstimate
 from bayesdsl.inference.families.t_test import TStatistic
-from bayesdsl.inference.hypothesis import EVERYWHERE, Spread
+from bayesdsl.inference.hypothesis import EVERYWHERE, Composite
 from bayesdsl.inference.likelihood import Likelihood
 from bayesdsl.numerics.arrays import Floats, Ints, Mask, Selection, blocks, stretch
 from bayesdsl.numerics.quadrature import Peak, integrate
@@ -114,12 +114,17 @@ class UnequalVariances(Likelihood):
         points, flat = u.ravel(), UnequalVariances(*(field.ravel() for field in fields))
         return flat._mixture(u.size, lambda test, rows: test.log_likelihood(points[rows]))[0].reshape(u.shape)
 
-    def marginal(self, spread: Spread) -> tuple[Floats, Floats]:
+    def marginal(self, composite: Composite) -> tuple[Floats, Floats]:
         """With the integrals the other way round, each t test can take its own fast route."""
-        values, errors = self._mixture(
-            max(self.size, spread.size), lambda test, rows: engine.log_marginal(test, spread.take(rows)).log_value
-        )
-        return values, errors + 1e-9
+        inner = np.zeros(max(self.size, composite.size))
+
+        def log_marginal(test: TStatistic, rows: Ints) -> Floats:
+            value, error, _ = engine.log_marginal(test, composite.take(rows))
+            np.maximum.at(inner, rows, error / np.maximum(1, np.abs(value)))
+            return value
+
+        values, errors = self._mixture(len(inner), log_marginal)
+        return values, errors + inner
 
     def peaks(self) -> list[Peak]:
         return self._given(2 * np.log(self.sd2 / self.sd1))[0].peaks()
@@ -153,11 +158,11 @@ class EitherVariance(Likelihood):
             logs[..., rows] = part.log_likelihood(u[..., rows])
         return logs
 
-    def marginal(self, spread: Spread) -> tuple[Floats, Floats]:
-        values, errors = np.empty((2, max(self.size, spread.size)))
+    def marginal(self, composite: Composite) -> tuple[Floats, Floats]:
+        values, errors = np.empty((2, max(self.size, composite.size)))
         for rows, part in self._parts():
             own = rows if self.size > 1 else slice(None)
-            values[own], errors[own], _ = engine.log_marginal(part, spread.take(own))
+            values[own], errors[own], _ = engine.log_marginal(part, composite.take(own))
         return values, errors
 
     def convolved(self, mean: Floats, sd: Floats) -> Floats | None:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from bayesdsl.errors import BayesError
+from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats, Ints, Mask
 from bayesdsl.numerics.special import log_sum_exp
 
@@ -20,8 +21,12 @@ def submodels(parts: Sequence[int]) -> Ints:
         eligible = models[models & needed == needed] if term < _MOST_TERMS else models
         if term >= _MOST_TERMS or len(models) + len(eligible) > MOST_MODELS:
             raise BayesError(
-                f"This formula has too many models: the limit is {MOST_MODELS:,}, from at most {_MOST_TERMS} terms.",
-                "Hold some terms in every model with keep=, or test chosen models against each other with vs.",
+                tr(
+                    "This formula has too many models: the limit is {most:,}, from at most {most2} terms.",
+                    most=MOST_MODELS,
+                    most2=_MOST_TERMS,
+                ),
+                tr("Hold some terms in every model with keep=, or test chosen models against each other with vs."),
             )
         models = np.concatenate([models, eligible | 1 << term])
     return models

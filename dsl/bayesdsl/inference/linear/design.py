@@ -67,9 +67,14 @@ class Design:
         if self.width > MOST_COLUMNS:
             widest = max(self.dense, key=lambda term: term.width)
             raise BayesError(
-                f"This model needs {self.width:,} columns ({widest.width:,} for {widest.label}), "
-                f"and the limit is {MOST_COLUMNS:,}.",
-                "A column that identifies people or items belongs in a random term, such as (1 | id).",
+                tr(
+                    "This model needs {width:,} columns ({width2:,} for {label}), and the limit is {most:,}.",
+                    width=self.width,
+                    width2=widest.width,
+                    label=widest.label,
+                    most=MOST_COLUMNS,
+                ),
+                tr("A column that identifies people or items belongs in a random term, such as (1 | id)."),
             )
         self.span = {term: np.arange(ends[i], ends[i + 1]) for i, term in enumerate(self.dense)}
         self.covariate_columns = self.columns([term for term in self.dense if term.kind == "covariate"])
@@ -110,7 +115,13 @@ class Design:
         owner = np.repeat(np.arange(len(local)), [term.slopes * count for term, count in counts.items()])
         q, order = len(owner), np.argsort(subject.codes, kind="stable")
         if len(subject.levels) * q * (q + self.width) > _MOST_SUBJECT_PRODUCTS:
-            raise BayesError(f"This model has too many effects for {len(subject.levels):,} levels of {subject.name}.")
+            raise BayesError(
+                tr(
+                    "This model has too many effects for {count:,} levels of {name}.",
+                    count=len(subject.levels),
+                    name=subject.name,
+                )
+            )
         products = np.zeros((len(subject.levels), q, q + self.width))
         for part in blocks(self.rows, step):
             rows = order[part]
@@ -124,7 +135,7 @@ class Design:
         levels, axes = np.linalg.eigh(products[examples, :, :q])
         kept = levels > 1e-10 * levels.max(axis=1, keepdims=True)
         root, axes = np.sqrt(np.where(kept, levels, 0))[:, :, None], axes.transpose(0, 2, 1)
-        projections = np.where(kept[:, :, None], axes / root, 0)[layout] @ products[:, :, q:]
+        projections = np.where(kept[:, :, None], axes / np.where(root > 0, root, 1), 0)[layout] @ products[:, :, q:]
         return Subjects(list(local), owner, layout, axes * root, projections, int(kept.sum(axis=1)[layout].sum()))
 
     @property

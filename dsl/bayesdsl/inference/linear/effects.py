@@ -4,13 +4,13 @@ import itertools
 import math
 from collections.abc import Sequence
 from functools import reduce
-from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from bayesdsl.inference.linear.general import Integrand
 from bayesdsl.inference.linear.terms import Covariate, Factor, Term
+from bayesdsl.inference.model import Posterior
 from bayesdsl.inference.posterior import SUMMARY_QUANTILES, Summary
 from bayesdsl.numerics import importance
 from bayesdsl.numerics.arrays import Floats, blocks, typed
@@ -20,22 +20,13 @@ _POINTS = 128  # in a replicate: about three digits of an interval's width
 _WIDE = 100  # columns
 
 
-class Effects(NamedTuple):
-    """The posterior of each named effect, and the shorter list in which two levels give one difference."""
-
-    names: list[str]
-    summary: Summary
-    shown_names: list[str]
-    shown: Summary
-
-
 def effect_weights(term: Term) -> tuple[Floats, float]:
     """Each level's or cell's effect as a combination of the term's coefficients, and the covariates' unit."""
     weights = reduce(np.kron, (np.ones((1, 1)) if isinstance(c, Covariate) else c.contrasts for c in term.codings))
     return weights, math.prod(coding.sd for coding in term.codings if isinstance(coding, Covariate))
 
 
-def named_effects(terms: Sequence[Term], table: Floats) -> Effects:
+def named_effects(terms: Sequence[Term], table: Floats) -> Posterior:
     """From summaries shaped (statistic, effect), with the intercept first. A difference is twice its first effect."""
     names, shown_names, multiples = ["intercept"], ["intercept"], [1]
     for term in terms:
@@ -49,7 +40,8 @@ def named_effects(terms: Sequence[Term], table: Floats) -> Effects:
         for parts in itertools.product(*options):
             multiples.append(math.prod(multiple for _, multiple in parts))
             shown_names += [":".join(name for name, _ in parts)] if multiples[-1] else []
-    return Effects(names, Summary(*table), shown_names, Summary(*(table * multiples)[:, np.flatnonzero(multiples)]))
+    shown = Posterior(Summary(*(table * multiples)[:, np.flatnonzero(multiples)]), shown_names)
+    return Posterior(Summary(*table), names, shown)
 
 
 def _mixture_quantiles(weights: Floats, centres: Floats, widths: Floats, df: Floats) -> Floats:
@@ -67,7 +59,7 @@ def _mixture_quantiles(weights: Floats, centres: Floats, widths: Floats, df: Flo
     return x
 
 
-def estimate_effects(model: Integrand, seed: int) -> Effects:
+def estimate_effects(model: Integrand, seed: int) -> Posterior:
     """The intercept, each level's or cell's departure from it, and each slope for one unit of its covariate."""
     fixed = [term for term in model.dense if term.kind != "random"]
     rows, units = [typed(np.eye(1, len(model.columns) - 1))], [1.0]

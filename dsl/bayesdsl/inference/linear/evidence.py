@@ -9,6 +9,7 @@ from bayesdsl.inference.linear.design import Design
 from bayesdsl.inference.linear.general import Integrand
 from bayesdsl.inference.linear.priors import TermPriors
 from bayesdsl.inference.linear.strata import Strata
+from bayesdsl.messages import tr
 from bayesdsl.numerics import importance
 from bayesdsl.numerics.arrays import Floats, Mask
 from bayesdsl.progress import report_progress
@@ -16,15 +17,15 @@ from bayesdsl.progress import report_progress
 TOLERANCE = 1e-3  # for one model, so that a ratio of two is within 0.002
 SAMPLED = "quasi-Monte Carlo"
 MOST_INTEGRATED_MODELS = 20_000
-_WORST_ERROR = 0.02
+WORST_ERROR = 0.02
 _BORROWED_POINTS = 512
 
 
 def require_reliable(errors: Floats) -> None:
-    if not (errors <= _WORST_ERROR).all():
+    if not (errors <= WORST_ERROR).all():
         raise BayesError(
-            "The Bayes factor of this model could not be computed to within 2%, so none is given.",
-            "That happens when terms nearly duplicate each other or leave no residual. Try a simpler model.",
+            tr("The Bayes factor of this model could not be computed to within 2%, so none is given."),
+            tr("That happens when terms nearly duplicate each other or leave no residual. Try a simpler model."),
         )
 
 
@@ -33,7 +34,7 @@ def _sampled(design: Design, included: Mask, priors: TermPriors, seed: int) -> t
     values, errors = np.empty(len(included)), np.empty(len(included))
     largest: Integrand | None = None
     for done, row in enumerate(np.argsort(-included.sum(axis=1), kind="stable")):
-        report_progress(f"Model {done + 1:,} of {len(included):,}")
+        report_progress(tr("Model {number:,} of {count:,}", number=done + 1, count=len(included)))
         model = Integrand(
             design, [term for term, present in zip(design.dense, included[row], strict=True) if present], priors
         )
@@ -57,16 +58,16 @@ def log_bayes_factors(design: Design, included: Mask, priors: TermPriors, seed: 
     if design.subjects is None and (rows := np.flatnonzero(pending & ~included[:, ~is_covariate].any(axis=1))).size:
         widths = [term.width for term in design.dense if term.kind == "covariate"]
         columns = np.repeat(included[rows][:, is_covariate], widths, axis=1)
-        values[rows], errors[rows], pending[rows] = (
-            regression.log_bayes_factors(design, columns, priors.covariate_scale),
-            1e-9,
-            False,
-        )
+        values[rows], errors[rows] = regression.log_bayes_factors(design, columns, priors.covariate_scale)
+        pending[rows] = False
     if pending.sum() > MOST_INTEGRATED_MODELS:
         raise BayesError(
-            f"This needs {pending.sum():,} models with factors or random terms, "
-            f"and the limit is {MOST_INTEGRATED_MODELS:,}.",
-            "Hold some terms in every model with keep=, or limit the interactions, as in (a + b + c)^2.",
+            tr(
+                "This needs {count:,} models with factors or random terms, and the limit is {most:,}.",
+                count=pending.sum(),
+                most=MOST_INTEGRATED_MODELS,
+            ),
+            tr("Hold some terms in every model with keep=, or limit the interactions, as in (a + b + c)^2."),
         )
     if pending.any():
         strata, rows = Strata(design), np.flatnonzero(pending)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bayesdsl.inference.linear import arms
+from bayesdsl.inference.linear import ridges
 from bayesdsl.inference.linear.design import Design, too_exact
 from bayesdsl.inference.linear.priors import TermPriors
 from bayesdsl.inference.linear.terms import Term
@@ -17,7 +17,7 @@ from bayesdsl.numerics.special import log_sum_exp, normalised
 _LARGEST_SIGNAL = 1e11  # g times the rows; past it the cross-products no longer hold the residual
 _MOST_TENSOR_CELLS = 8_000_000
 _CELLS_A_BLOCK = 300_000
-_POINTS_FOR_AN_ARM = 16_384
+_POINTS_FOR_A_RIDGE = 16_384
 _SAFETY_SHARE = 0.004
 
 
@@ -142,7 +142,7 @@ class Integrand:
     @cached_property
     def parts(self) -> list[tuple[importance.LogFunction, importance.Proposal]]:
         """Functions that sum to the integrand, each with its proposal. There is usually one."""
-        pieces = arms.split(self.log_joint, self.peak[0], self.prior_centres)
+        pieces = ridges.split(self.log_joint, self.peak[0], self.prior_centres)
         peaks = [(part, importance.find_mode(part, start)) for part, start in pieces] or [(self.log_joint, self.peak)]
         return [(part, importance.fit_proposal(part, *peak, self.safety)) for part, peak in peaks]
 
@@ -150,7 +150,7 @@ class Integrand:
         # The weights in a split integral have longer tails than their spread shows, so its error is doubled.
         *lesser, main = self.parts
         caution = 2 if lesser else 1
-        results = [importance.integrate(*part, tolerance / caution, seed, _POINTS_FOR_AN_ARM) for part in lesser]
+        results = [importance.integrate(*part, tolerance / caution, seed, _POINTS_FOR_A_RIDGE) for part in lesser]
         values, errors = np.array([*results, importance.integrate(*main, tolerance / caution, seed)]).T
         return float(log_sum_exp(values)), caution * float(normalised(values) @ errors)
 

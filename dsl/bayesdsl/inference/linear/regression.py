@@ -27,10 +27,10 @@ def _odds(factor: Floats, included: Mask) -> Floats:
     return odds[branch]
 
 
-def log_bayes_factors(design: Design, included: Mask, scale: float) -> Floats:
-    """Against the intercept alone. `included` is shaped (model, covariate column)."""
-    result, rows = np.empty(len(included)), np.full(1, float(design.rows))
+def log_bayes_factors(design: Design, included: Mask, scale: float) -> tuple[Floats, Floats]:
+    """Against the intercept alone, with their errors. `included` is shaped (model, covariate column)."""
+    result, rows = np.empty((2, len(included))), np.full(1, float(design.rows))
     for part in blocks(len(included), _MODELS_A_BLOCK):
         odds, predictors = _odds(design.covariate_factor, included[part]), included[part].sum(axis=1).astype(float)
-        result[part] = zellner_siow.log_bayes_factor(odds, rows - 1, predictors, rows * scale**2)
-    return result
+        result[:, part] = zellner_siow.log_bayes_factor(odds, rows - 1, predictors, rows * scale**2)
+    return result[0], result[1]

@@ -15,11 +15,11 @@ from bayesdsl.inference.linear.design import Design
 from bayesdsl.inference.linear.priors import GPrior, TermPriors
 from bayesdsl.inference.linear.terms import Term
 from bayesdsl.numerics.arrays import Floats, Mask, blocks
-from bayesdsl.numerics.special import log_gamma_peak, log_sum_exp
+from bayesdsl.numerics.special import log_gamma_peak
+from bayesdsl.numerics.trapezoid import log_trapezoid_sum
 
 _NEGLIGIBLE = 1e-9  # relative size of a cross-product that is zero but for rounding
 _DEPTH = 25.0  # in logs: how far down each tail is followed
-_ERROR, _ERROR_WITH_SUBJECTS = 1e-9, 1e-6
 _CELLS_A_BLOCK = 200_000
 
 
@@ -71,15 +71,17 @@ def _thinned(grid: Floats, df: float) -> tuple[Floats, Floats]:
     return middle + half * np.cos(angles), basis * np.where(orders, 2, 1) / count @ np.cos(np.outer(orders, angles))
 
 
-def _table(spectrum: _Spectrum, prior: GPrior, precisions: Floats, floors: Floats) -> Floats:
-    """A term's log likelihood with its g integrated out, shaped (precision, variance of its stratum)."""
+def _table(spectrum: _Spectrum, prior: GPrior, precisions: Floats, floors: Floats) -> tuple[Floats, float]:
+    """A term's log likelihood with its g integrated out, shaped (precision, variance of its stratum), and its error."""
     largest = float(precisions.max() * (spectrum.squares / spectrum.eigenvalues).sum())
     hidden = float(floors.max() * (spectrum.df / spectrum.eigenvalues).sum())  # effects that the noise would mask
     u, log_weights = _g_grid(prior, float(spectrum.df.sum()), largest + hidden)
     variances = floors[:, None, None] + np.exp(u)[:, None] * spectrum.eigenvalues
     base, squares = log_weights - np.log(variances) @ spectrum.df / 2, (1 / variances) @ spectrum.squares / 2
     parts = blocks(len(precisions), max(1, _CELLS_A_BLOCK // base.size))
-    return np.concatenate([log_sum_exp(base - precisions[part, None, None] * squares) for part in parts])
+    pieces = (base - precisions[part, None, None] * squares for part in parts)
+    values, errors = zip(*(log_trapezoid_sum(logs, open_ended=prior.half_cauchy) for logs in pieces), strict=True)
+    return np.concatenate(values), max(float(error.max()) for error in errors)
 
 
 class Strata:
@@ -94,6 +96,7 @@ class Strata:
         self.unfit = np.array([term.kind == "covariate" for term in self.terms], dtype=bool)
         self.home = np.full(len(self.terms), -1)  # the random term whose stratum each dense term lies in
         self.random: list[_Spectrum] = []
+        self.table_error = 0.0  # summed over the tables made so far
         self.balanced = design.subjects is None or self._place_in_strata()
 
     def _place_in_strata(self) -> bool:
@@ -144,6 +147,11 @@ class Strata:
             levels[starts], np.diff(starts, append=len(levels)).astype(float), np.add.reduceat(squares, starts)
         )
 
+    def _tabulated(self, spectrum: _Spectrum, prior: GPrior, precisions: Floats, floors: Floats) -> Floats:
+        table, error = _table(spectrum, prior, precisions, floors)
+        self.table_error += error
+        return table
+
     def _stratum(
         self,
         random: _Spectrum,
@@ -162,18 +170,20 @@ class Strata:
             (rows, down), (columns, across) = (_thinned(grid, float(spectrum.df.sum())) for grid in (log_precisions, u))
             tables.append(
                 (
-                    down @ _table(spectrum, own_prior, np.exp(rows), 1 + random.eigenvalues * np.exp(columns)),
+                    down @ self._tabulated(spectrum, own_prior, np.exp(rows), 1 + random.eigenvalues * np.exp(columns)),
                     across.T,
                 )
             )
-        result = np.empty((len(present), len(precisions)))
+        result, errors = np.empty((2, len(present), len(precisions)))
         for row, pattern in enumerate(present):
             chosen = np.flatnonzero(pattern).tolist()
             df = random.df[0] - sum(members[i][0].df.sum() for i in chosen)
             squares = max(random.squares[0] - sum(members[i][0].squares.sum() for i in chosen), 0)
             for part in blocks(len(precisions), max(1, _CELLS_A_BLOCK // len(u))):
                 logs = log_weights - df / 2 * np.log(variances) - np.outer(precisions[part], squares / 2 / variances)
-                result[row, part] = log_sum_exp(sum((tables[i][0][part] @ tables[i][1] for i in chosen), logs))
+                logs = sum((tables[i][0][part] @ tables[i][1] for i in chosen), logs)
+                result[row, part], errors[row, part] = log_trapezoid_sum(logs, open_ended=prior.half_cauchy)
+        self.table_error += float(errors.max())
         return result
 
     def log_bayes_factors(self, included: Mask, priors: TermPriors) -> tuple[Floats, Floats]:
@@ -190,7 +200,10 @@ class Strata:
         log_precisions = np.arange(math.log(df / total) - long_tail, highest + _step(df), _step(df))
         precisions = np.exp(log_precisions)
         tables = np.array(
-            [_table(spectra[row], priors.of(self.terms[row].kind), precisions, np.ones(1))[:, 0] for row in free]
+            [
+                self._tabulated(spectra[row], priors.of(self.terms[row].kind), precisions, np.ones(1))[:, 0]
+                for row in free
+            ]
         )
         strata = []
         for number, random in enumerate(self.random):
@@ -211,6 +224,6 @@ class Strata:
                 + included[part][:, free] @ tables.reshape(len(free), len(base))
             )
             logs = sum((table[which[part]] for table, which in strata), logs)
-            values[part] = log_sum_exp(logs)
-            errors[part] = np.exp(logs[:, -1] - values[part]) / _step(df)
-        return values, errors + (_ERROR_WITH_SUBJECTS if self.random else _ERROR)
+            values[part], errors[part] = log_trapezoid_sum(logs)
+            errors[part] += np.exp(logs[:, -1] - values[part]) / _step(df)
+        return values, errors + self.table_error

@@ -23,6 +23,7 @@ from bayesdsl.numerics.special import log_cosh
 class Experiment:
     groups: int = 1
     fewest = 1  # observations a group
+    is_discrete = False  # so that power rises with n in a sawtooth
     sums = 1  # running totals that a simulation keeps
 
     def likelihood(self, score: Floats, n: Floats) -> Likelihood:
@@ -91,6 +92,8 @@ class TExperiment(Experiment):
 
 class BinomialExperiment(Experiment):
     """The score is the count, centred and scaled. Between whole counts the likelihood simply interpolates."""
+
+    is_discrete = True
 
     def _count(self, score: Floats, n: Floats) -> Floats:
         return (n + score * np.sqrt(n)) / 2

@@ -15,6 +15,7 @@ from bayesdsl.inference.domains import require
 from bayesdsl.inference.hypothesis import Hypothesis, Point
 from bayesdsl.inference.likelihood import Likelihood
 from bayesdsl.inference.planning.experiments import Experiment
+from bayesdsl.messages import N_, tr
 from bayesdsl.numerics.arrays import Floats, Ints, blocks, typed
 from bayesdsl.numerics.quadrature import Peak
 from bayesdsl.numerics.roots import increasing_root
@@ -94,8 +95,11 @@ class Plan:
         under = y < level
         if (np.diff(under.astype(int), axis=0, prepend=0).clip(0).sum(axis=0) > 1).any():
             raise BayesError(
-                "With these hypotheses, extreme results favour H0 and moderate ones H1, which design cannot plan for.",
-                "Make the narrower hypothesis H0.",
+                tr(
+                    "With these hypotheses, extreme results favour H0 and moderate ones H1, which design "
+                    "cannot plan for."
+                ),
+                tr("Make the narrower hypothesis H0."),
             )
         ends = np.array([[-np.inf], [np.inf]]) * np.ones(len(n))
         inner = np.array([under.argmax(axis=0), len(x) - 1 - under[::-1].argmax(axis=0)])
@@ -115,7 +119,7 @@ class Plan:
     def boundaries(self, n: Floats) -> Boundaries:
         parts = []
         for part in blocks(len(n), 128):
-            report_progress(f"Finding the boundaries at n = {n[part][0]:,.0f}")
+            report_progress(tr("Finding the boundaries at n = {n:,.0f}", n=n[part][0]))
             profile, level = self._profile(n[part]), float(np.log(self.threshold)) - _TIE
             parts.append([self._under(sign * level, n[part], *profile) for sign in (-1, 1)])
         return Boundaries(*np.concatenate(parts, axis=2))
@@ -126,7 +130,8 @@ class Plan:
             return chance.at(truth.value)
         log_chance, log_error, _ = engine.log_marginal(chance, truth)
         require(
-            np.exp(log_chance) * log_error < 1e-5, "The chances cannot be computed for this distribution of the truth"
+            np.exp(log_chance) * log_error < 1e-5,
+            N_("The chances cannot be computed for this distribution of the truth."),
         )
         return np.clip(np.exp(log_chance) - _FLOOR, 0, 1)
 
@@ -135,7 +140,7 @@ class Plan:
         for_null, not_for_first = (self._between(n, ends, truth) for ends in boundaries)
         return np.array([1 - not_for_first, for_null, np.maximum(not_for_first - for_null, 0)])
 
-    def sample_size(self, truth: Hypothesis, wanted: int, power: float, *, sawtooth: bool) -> int:
+    def sample_size(self, truth: Hypothesis, wanted: int, power: float) -> int:
         """The least n at which outcome `wanted` has this chance. For counts, the least from which it stays so."""
 
         def reached(n: Floats) -> Floats:
@@ -151,15 +156,19 @@ class Plan:
             low = int(n[-1])
         else:
             raise BayesError(
-                f"No sample size up to {LARGEST_N:,} gives that power: the chance there is {chances[-1]:.3g}.",
-                "Check that the truth lies well inside the hypothesis, or ask for less.",
+                tr(
+                    "No sample size up to {most:,} gives that power: the chance there is {chance:.3g}.",
+                    most=LARGEST_N,
+                    chance=chances[-1],
+                ),
+                tr("Check that the truth lies well inside the hypothesis, or ask for less."),
             )
         while high - low > 1:
             n = np.unique(np.linspace(low, high, 6).round())[1:-1]
             enough = reached(n) >= power
             high = int(n[enough].min(initial=high))
             low = int(n[n < high].max(initial=low))
-        while sawtooth:
+        while self.experiment.is_discrete:
             n = np.arange(high + 1.0, high + 12 + int(6 * np.sqrt(high)))
             if not (short := n[reached(n) < power]).size:
                 break
@@ -179,7 +188,7 @@ class Plan:
         for size in range(1, int(n[-1]) + 1):
             totals += self.experiment.observe(truth[live], random)
             if (look := looks.get(size)) is not None:
-                report_progress(f"Simulating n = {size:,}")
+                report_progress(tr("Simulating n = {size:,}", size=size))
                 score = self.experiment.score(totals, size)
                 for_null, undecided = ((score > ends[0, look]) & (score < ends[1, look]) for ends in boundaries)
                 done = for_null | ~undecided

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from bayesdsl.inference.sampling.envelope import Envelope
+from bayesdsl.inference.sampling.proposals import Proposal
 from bayesdsl.numerics.arrays import Floats
 from bayesdsl.numerics.importance import LogFunction
 from bayesdsl.numerics.special import log_sum_exp
@@ -28,24 +28,22 @@ def bridge(
     function: LogFunction,
     draws: Floats,
     log_heights: Floats,
-    envelope: Envelope,
-    proposals: int,
+    proposal: Proposal,
+    count: int,
     random: np.random.Generator,
 ) -> Bridged:
-    """`draws` is shaped (step, chain, parameter), and must not be those that the envelope was fitted to."""
-    at_draws = log_heights - envelope.log_density(draws.reshape(-1, draws.shape[2])).reshape(log_heights.shape)
-    fresh = envelope.draw(proposals, random)
-    at_fresh = function(fresh) - envelope.log_density(fresh)
+    """`draws` is shaped (step, chain, parameter), and must not be those that the proposal was fitted to."""
+    at_draws = log_heights - proposal.log_density(draws.reshape(-1, draws.shape[2])).reshape(log_heights.shape)
+    fresh = proposal.draw(count, random)
+    at_fresh = function(fresh) - proposal.log_density(fresh)
     estimate = float(np.median(at_draws))
     probe = special.expit(estimate - at_draws)
     effective = min(probe.var() / probe.mean() ** 2 / (_relative_variance(probe) + 1e-300) + 1, probe.size)
-    balance = np.log(effective / proposals)
+    balance = np.log(effective / count)
     for _ in range(1000):
         from_fresh = special.log_expit(at_fresh - estimate + balance)
         from_draws = special.log_expit(estimate - at_draws - balance)
-        step = (
-            log_sum_exp(from_fresh) - np.log(proposals) - log_sum_exp(from_draws.ravel()) + np.log(probe.size) - balance
-        )
+        step = log_sum_exp(from_fresh) - np.log(count) - log_sum_exp(from_draws.ravel()) + np.log(probe.size) - balance
         estimate += float(step)
         if not abs(step) > 1e-9:
             break

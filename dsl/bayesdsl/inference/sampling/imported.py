@@ -6,10 +6,11 @@ from bayesdsl.errors import BayesError
 from bayesdsl.inference import engine
 from bayesdsl.inference.axes import REAL_LINE, Bounds
 from bayesdsl.inference.engine import Estimate
-from bayesdsl.inference.hypothesis import Hypothesis, Point, Spread
+from bayesdsl.inference.hypothesis import Composite, Hypothesis, Point
 from bayesdsl.inference.posterior import log_density
 from bayesdsl.inference.sampling.bridge import Bridged, bridge, split_r_hat
-from bayesdsl.inference.sampling.envelope import fit_envelope
+from bayesdsl.inference.sampling.proposals import fit_proposal
+from bayesdsl.messages import N_, tr
 from bayesdsl.numerics.arrays import Floats, Mask, floats
 from bayesdsl.numerics.importance import LogFunction
 from bayesdsl.numerics.special import log_sum_exp
@@ -18,7 +19,7 @@ FEWEST_DRAWS = 400
 _BATCHES = 20
 _FEWEST_NEARBY = 25
 _WORST_ERROR = 0.5
-_MORE = "Draw many more, or compute the Bayes factor from both models' marginal likelihoods with bridge_sample()."
+_MORE = N_("Draw many more, or compute the Bayes factor from both models' marginal likelihoods with bridge_sample().")
 
 
 def batched(values: Floats) -> Floats:
@@ -30,8 +31,8 @@ def batched(values: Floats) -> Floats:
 def require_mixing(batches: Floats) -> None:
     if split_r_hat(batches) > 1.1:
         raise BayesError(
-            "These draws have not mixed: different stretches of them disagree.",
-            "Give them in the order drawn, without warm-up, and run the sampler for longer.",
+            tr("These draws have not mixed: different stretches of them disagree."),
+            tr("Give them in the order drawn, without warm-up, and run the sampler for longer."),
         )
 
 
@@ -41,7 +42,7 @@ def _standard_error(influences: Floats) -> float:
     return float(np.sqrt(max(batches.var(ddof=1) / _BATCHES, influences.var() / len(influences))))
 
 
-def _local_fit(draws: Floats, whole: Spread, at: float, reach: float) -> tuple[float, Floats]:
+def _local_fit(draws: Floats, whole: Composite, at: float, reach: float) -> tuple[float, Floats]:
     """The log of posterior over prior at a point, and each draw's influence on it.
 
     That ratio is the likelihood, which is smooth even where the prior has an edge or a spike. Its log is fitted
@@ -66,15 +67,17 @@ def _local_fit(draws: Floats, whole: Spread, at: float, reach: float) -> tuple[f
     return np.nan, np.zeros(len(draws))
 
 
-def _height_ratio(draws: Floats, whole: Spread, at: float) -> tuple[float, float]:
+def _height_ratio(draws: Floats, whole: Composite, at: float) -> tuple[float, float]:
     """Widens the window while that agrees with every narrower one, then steps back once (Lepski's method)."""
     least, most = (float(end[0]) for end in whole.prior.support())
     if not least <= at <= most:
-        raise BayesError(f"The prior gives no weight near {at:g}, so the draws say nothing about it.")
+        raise BayesError(tr("The prior gives no weight near {at:g}, so the draws say nothing about it.", at=at))
     beyond = [np.count_nonzero(side) for side, room in ((draws < at, at > least), (draws > at, at < most)) if room]
     spread, distances = float(np.subtract(*np.quantile(draws, [0.84, 0.16]))) / 2, np.sort(np.abs(draws - at))
     if min(beyond) < _FEWEST_NEARBY or not distances[_FEWEST_NEARBY] < spread / 2:
-        raise BayesError(f"Too few draws lie around {at:g} to measure the posterior's height there.", _MORE)
+        raise BayesError(
+            tr("Too few draws lie around {at:g} to measure the posterior's height there.", at=at), tr(_MORE)
+        )
     narrowest = max(distances[8 * _FEWEST_NEARBY], spread / 8)
     fits: list[tuple[float, Floats]] = []
     for reach in narrowest * 1.5 ** np.arange(max(1, np.log(2.5 * spread / narrowest) / np.log(1.5))):
@@ -86,28 +89,31 @@ def _height_ratio(draws: Floats, whole: Spread, at: float) -> tuple[float, float
     return value, 3 * _standard_error(influence)
 
 
-def inside(draws: Floats, spread: Spread) -> Mask:
+def inside(draws: Floats, spread: Composite) -> Mask:
     within: Mask = np.any([(draws >= low) & (draws <= high) for low, high in spread.region], axis=0)
     return within
 
 
-def log_marginal_from_draws(draws: Floats, whole: Spread, claim: Hypothesis) -> Estimate:
+def log_marginal_from_draws(draws: Floats, whole: Composite, claim: Hypothesis) -> Estimate:
     """Against the unrestricted prior under which the draws were made."""
     if isinstance(claim, Point):
         value, error = _height_ratio(draws, whole, float(claim.value[0]))
     else:
         hits = inside(draws, claim).astype(float)
         if hits.sum() < _FEWEST_NEARBY:
-            raise BayesError(f"Only {hits.sum():.0f} draws lie in one hypothesis's region, which is too few.", _MORE)
+            raise BayesError(
+                tr("Only {count:.0f} draws lie in one hypothesis's region, which is too few.", count=hits.sum()),
+                tr(_MORE),
+            )
         value = float(np.log(hits.mean()) - engine.log_mass(claim, engine.NoData(REAL_LINE)).log_value[0])
         error = 3 * _standard_error(hits / hits.mean())
     if not (np.isfinite(value) and error <= _WORST_ERROR):
-        raise BayesError("These draws leave the Bayes factor too uncertain to give.", _MORE)
+        raise BayesError(tr("These draws leave the Bayes factor too uncertain to give."), tr(_MORE))
     return Estimate(floats(value), floats(error), "savage_dickey")
 
 
 def bridge_from_draws(draws: Floats, function: LogFunction, bounds: Bounds, seed: int) -> Bridged:
-    """`draws` is shaped (chain, step, parameter). The first half of each chain fits the envelope for the second."""
+    """`draws` is shaped (chain, step, parameter). The first half of each chain fits the proposal for the second."""
 
     def log_joint(points: Floats) -> Floats:
         logs: Floats = function(bounds.from_line(points)) + bounds.log_jacobian(points).sum(axis=1)
@@ -116,18 +122,20 @@ def bridge_from_draws(draws: Floats, function: LogFunction, bounds: Bounds, seed
     points, half = bounds.to_line(draws), draws.shape[1] // 2
     require_mixing(batched(points.reshape(-1, draws.shape[2])))
     try:
-        envelope = fit_envelope(points[:, :half].reshape(-1, draws.shape[2]))
+        proposal = fit_proposal(points[:, :half].reshape(-1, draws.shape[2]))
     except np.linalg.LinAlgError:
-        raise BayesError("A parameter is constant, or fixed by the others.", "Give only the free parameters.") from None
+        raise BayesError(
+            tr("A parameter is constant, or fixed by the others."), tr("Give only the free parameters.")
+        ) from None
     kept = batched(points[:, half:].reshape(-1, draws.shape[2]))
     heights = log_joint(kept.reshape(-1, draws.shape[2]))
     if not np.isfinite(heights).all():
         raise BayesError(
-            "The log density is not finite at every draw.", "Check that it takes the parameters in this order."
+            tr("The log density is not finite at every draw."), tr("Check that it takes the parameters in this order.")
         )
     result = bridge(
-        log_joint, kept, heights.reshape(kept.shape[:2]), envelope, 4 * len(heights), np.random.default_rng(seed)
+        log_joint, kept, heights.reshape(kept.shape[:2]), proposal, 4 * len(heights), np.random.default_rng(seed)
     )
     if not result.log_error <= _WORST_ERROR:
-        raise BayesError("These draws leave the marginal likelihood too uncertain to give.", "Draw many more.")
+        raise BayesError(tr("These draws leave the marginal likelihood too uncertain to give."), tr("Draw many more."))
     return result

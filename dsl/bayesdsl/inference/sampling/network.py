@@ -65,6 +65,7 @@ class Network:
     longest: int  # elements in any one value
     # What the data alone say of each coordinate's parameter: a precision, and that times their best guess.
     evidence: tuple[Floats, Floats] | None = None
+    rows: int | None = None  # if only the first elements of each observation count
 
     def _group_prior(self, step: Parameter, prior: Prior) -> tuple[Floats, Floats] | None:
         if step.hierarchical and step.kind in _LOCATION_AND_SCALE:
@@ -145,7 +146,9 @@ class Network:
         result = np.empty(len(points))
         for part in blocks(len(points), max(1, _CELLS_A_BLOCK // self.longest)):
             values, log_prior = self.forward(points[part], with_density=with_prior)
-            result[part] = sum((observation(values).sum(axis=1) for observation in self.observations), log_prior)
+            result[part] = sum(
+                (observation(values)[:, : self.rows].sum(axis=1) for observation in self.observations), log_prior
+            )
         return np.where(np.isfinite(result), result, -np.inf)
 
     def log_joint(self, points: Floats) -> Floats:

@@ -8,8 +8,9 @@ import numpy as np
 from scipy import special
 
 from bayesdsl.inference.axes import REAL_LINE
-from bayesdsl.inference.domains import COUNT, NUMBER, PROBABILITY, Domain
+from bayesdsl.inference.domains import COUNT, NUMBER, PROBABILITY, Domain, between
 from bayesdsl.inference.priors import DISTRIBUTIONS, Prior
+from bayesdsl.messages import N_
 from bayesdsl.numerics.arrays import Floats, floats, typed
 from bayesdsl.numerics.special import softplus
 
@@ -53,11 +54,10 @@ def _support(kind: type[Prior]) -> Domain:
         return _NOT_NEGATIVE
     if kind.axis is REAL_LINE:
         return NUMBER
-    words = f"above {low:g}" if np.isinf(high) else f"between {low:g} and {high:g}, ends excluded"
-    return Domain(words, lambda y: (y > low) & (y < high))
+    return between(low, high)
 
 
-_NOT_NEGATIVE = Domain("0 or more", lambda x: (x >= 0) & np.isfinite(x))
+_NOT_NEGATIVE = Domain(N_("0 or more"), lambda x: (x >= 0) & np.isfinite(x))
 
 OBSERVABLES: dict[str, Observable] = {
     **{
@@ -65,7 +65,7 @@ OBSERVABLES: dict[str, Observable] = {
         for name, kind in DISTRIBUTIONS.items()
         if issubclass(kind, Prior)
     },
-    "bernoulli": Observable({"p": PROBABILITY}, Domain("0 or 1", lambda y: (y == 0) | (y == 1)), _binomial, True),
+    "bernoulli": Observable({"p": PROBABILITY}, Domain(N_("0 or 1"), lambda y: (y == 0) | (y == 1)), _binomial, True),
     "binomial": Observable({"n": COUNT, "p": PROBABILITY}, COUNT, _binomial, True),
     "poisson": Observable({"rate": _NOT_NEGATIVE}, COUNT, _poisson, True),
 }

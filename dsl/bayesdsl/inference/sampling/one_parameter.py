@@ -9,9 +9,10 @@ from bayesdsl.errors import BayesError
 from bayesdsl.inference import engine, posterior
 from bayesdsl.inference.axes import Bounds
 from bayesdsl.inference.engine import Estimate
-from bayesdsl.inference.hypothesis import Hypothesis, Point, Spread
+from bayesdsl.inference.hypothesis import Composite, Hypothesis, Point
 from bayesdsl.inference.likelihood import Likelihood
 from bayesdsl.inference.sampling.evidence import by_bridge, by_nested
+from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats, floats
 from bayesdsl.numerics.special import log_sum_exp, normalised
 
@@ -21,7 +22,7 @@ class _Piece:
 
     size = 1
 
-    def __init__(self, likelihood: Likelihood, piece: Spread) -> None:
+    def __init__(self, likelihood: Likelihood, piece: Composite) -> None:
         self.likelihood, self.prior = likelihood, piece.prior
         self.axis = engine.integration_axis(likelihood, piece.prior)
         self.bounds = Bounds(*map(self.axis.to_line, piece.intervals()[0]))
@@ -53,8 +54,10 @@ class _Piece:
         return start[None] if np.isfinite(start).all() else None
 
 
-def _sampled(likelihood: Likelihood, spread: Spread, method: str, seed: int) -> Estimate:
-    pieces = [_Piece(likelihood, Spread(spread.prior, (part,))) for part in spread.intervals() if part[0] < part[1]]
+def _sampled(likelihood: Likelihood, composite: Composite, method: str, seed: int) -> Estimate:
+    pieces = [
+        _Piece(likelihood, Composite(composite.prior, (part,))) for part in composite.intervals() if part[0] < part[1]
+    ]
     results = [
         by_bridge(piece, seed, piece.likelihood_peak()) if method == "bridge" else by_nested(piece, seed)
         for piece in pieces
@@ -67,19 +70,25 @@ def _sampled(likelihood: Likelihood, spread: Spread, method: str, seed: int) -> 
 def _savage_dickey(likelihood: Likelihood, hypotheses: Sequence[Hypothesis]) -> list[Estimate]:
     """BF10 is the prior's height at the null value over the posterior's."""
     first, null = hypotheses[0], hypotheses[-1]
-    if len(hypotheses) == 2 and isinstance(first, Spread) and isinstance(null, Point):
+    if len(hypotheses) == 2 and isinstance(first, Composite) and isinstance(null, Point):
         before, after = (
             posterior.log_density(data, first, null.value) for data in (engine.NoData(likelihood.axis), likelihood)
         )
         if np.isfinite(before).all():
             error = engine.joint_integral(likelihood, first).log_error
-            return [Estimate(before - after, error, "savage_dickey").vouched(), engine.exactly(floats(0))]
-    raise BayesError("The Savage-Dickey ratio needs H0 to be a single value inside H1's range.", argument="method")
+            return [
+                Estimate(before - after, error, "quadrature").checked()._replace(method="savage_dickey"),
+                engine.exactly(floats(0)),
+            ]
+    raise BayesError(tr("The Savage-Dickey ratio needs H0 to be a single value inside H1's range."), argument="method")
 
 
 def log_marginals(likelihood: Likelihood, hypotheses: Sequence[Hypothesis], method: str, seed: int) -> list[Estimate]:
     if max(likelihood.size, *(claim.size for claim in hypotheses)) > 1:
-        raise BayesError(f"method={method} takes one test at a time.", "For a table of tests, leave method= out.")
+        raise BayesError(
+            tr("method={method} takes one test at a time.", method=method),
+            tr("For a table of tests, leave method= out."),
+        )
     if method == "savage_dickey":
         return _savage_dickey(likelihood, hypotheses)
     return [

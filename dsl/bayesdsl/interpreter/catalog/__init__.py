@@ -1,14 +1,14 @@
-"""The tests that the language offers, as tables that checking, help and completion all read."""
+"""The tests that the language offers. Everything else that knows of them reads this registry."""
 
-from bayesdsl.interpreter.catalog import categorical, continuous, counted
-from bayesdsl.results.study import Family
+from bayesdsl.interpreter.catalog import categorical, continuous, counted, means
+from bayesdsl.interpreter.study import Family, ParameterFamily
 
 FAMILIES: dict[str, Family] = {
     family.name: family
     for family in (
         counted.BINOMIAL,
         continuous.Z,
-        continuous.T,
+        means.T,
         continuous.ESTIMATE,
         continuous.CORRELATION,
         counted.POISSON,
@@ -18,3 +18,6 @@ FAMILIES: dict[str, Family] = {
         continuous.REGRESSION,
     )
 }
+STATISTICS = {name: statistic for family in FAMILIES.values() for name, statistic in family.statistics.items()}
+OPTIONS = {name: meaning for family in FAMILIES.values() for name, meaning in family.options.items()}
+PARAMETERS = {"mu", *(family.parameter for family in FAMILIES.values() if isinstance(family, ParameterFamily))}

@@ -1,63 +1,58 @@
 """Tests of counts in categories."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from bayesdsl.errors import BayesError, listing, plural
-from bayesdsl.inference.domains import require
-from bayesdsl.inference.engine import Estimate, exactly
-from bayesdsl.inference.families import categorical
-from bayesdsl.inference.priors import Dirichlet, Distribution
+from bayesdsl.errors import BayesError, listing
+from bayesdsl.inference.domains import COUNT, require
+from bayesdsl.inference.families.categorical import SAMPLING_PLANS, Contingency, Multinomial
+from bayesdsl.inference.priors import Dirichlet
 from bayesdsl.inference.samples import Stats
-from bayesdsl.numerics.arrays import Floats
-from bayesdsl.results import wording
-from bayesdsl.results.study import JointFamily, Study
+from bayesdsl.interpreter.arguments import Arguments
+from bayesdsl.interpreter.study import JointFamily, Statistic, Study
+from bayesdsl.messages import N_, tr, trn
+from bayesdsl.render import notation
 
 _FLAT = Dirichlet(np.ones((1, 1)))
-
-
-def _null_shares(stats: Stats) -> Floats:
-    categories = stats["counts"].shape[1]
-    return stats.get("p", np.full((1, categories), 1 / categories))
+_INDEPENDENCE = {
+    "rows": N_("rows and columns are independent; row totals fixed"),
+    "columns": N_("rows and columns are independent; column totals fixed"),
+    "joint": N_("rows and columns are independent; grand total fixed"),
+    "poisson": N_("rows and columns are independent; no total fixed"),
+    "hypergeometric": N_("rows and columns are independent; both margins fixed"),
+}
 
 
 def _check_counts(stats: Stats) -> None:
     if stats["counts"].shape[1] < 2:
-        raise BayesError("A multinomial test needs counts for at least 2 categories.", argument="counts")
-    require(stats["counts"].sum(axis=1) > 0, "The counts are all zero", argument="counts")
-
-
-def _multinomial(study: Study, prior: Distribution) -> Estimate:
-    assert isinstance(prior, Dirichlet)
-    counts, given = study.stats["counts"], prior.alpha.shape[1]
-    if given not in (1, counts.shape[1]):
-        raise BayesError(f"The prior has {given} values, but there are {counts.shape[1]} categories.", argument="prior")
-    return exactly(categorical.log_bf_multinomial(counts, prior.alpha, _null_shares(study.stats)))
-
-
-def _multinomial_p_value(study: Study) -> Floats:
-    counts = study.stats["counts"]
-    expected = counts.sum(axis=1, keepdims=True) * _null_shares(study.stats)
-    return categorical.chi_square_p_value(counts, expected, counts.shape[1] - 1)
+        raise BayesError(tr("A multinomial test needs counts for at least 2 categories."), argument="counts")
+    require(stats["counts"].sum(axis=1) > 0, N_("The counts are all zero."), argument="counts")
 
 
 def _multinomial_null(study: Study) -> str:
     if "p" not in study.stats:
-        return "equal shares"
-    return f"p = {wording.vector(study.stats['p'][0])}" + (f", for {listing(study.groups)}" if study.groups else "")
+        return tr("equal shares")
+    shares = f"p = {notation.vector(study.stats['p'][0])}"
+    return tr("{shares}, for {categories}", shares=shares, categories=listing(study.groups)) if study.groups else shares
 
 
 MULTINOMIAL = JointFamily(
     name="multinomial",
-    title="multinomial test",
+    title=N_("multinomial test"),
     example="test counts=[315, 101, 108, 32] vs p=[9, 3, 3, 1]",
+    statistics={"counts": Statistic(N_("the count in each category"), COUNT, 1, is_size=True)},
     forms=(("counts",),),
-    summary=lambda s: f"{plural(s['counts'][0].sum(), 'count')} in {s['counts'].shape[1]} categories",
-    sample_size=lambda s: s["counts"].sum(axis=1),
+    likelihood=Multinomial,
+    summary=lambda s: trn(
+        "{count} count in {size} categories",
+        "{count} counts in {size} categories",
+        s["counts"][0].sum(),
+        size=s["counts"].shape[1],
+    ),
     check=_check_counts,
     prior=_FLAT,
-    log_bf=_multinomial,
-    p_value=_multinomial_p_value,
-    alternative="p ~ {}",
+    alternative=lambda study: "p ~ {prior}",
     null=_multinomial_null,
     adds_up=True,
 )
@@ -65,37 +60,37 @@ MULTINOMIAL = JointFamily(
 
 def _check_table(stats: Stats) -> None:
     if min(stats["table"].shape[1:]) < 2:
-        raise BayesError("A contingency table needs at least 2 rows and 2 columns.", argument="table")
-    require(stats["table"].sum(axis=(1, 2)) > 0, "The counts are all zero", argument="table")
+        raise BayesError(tr("A contingency table needs at least 2 rows and 2 columns."), argument="table")
+    require(stats["table"].sum(axis=(1, 2)) > 0, N_("The counts are all zero."), argument="table")
 
 
-def _contingency(study: Study, prior: Distribution) -> Estimate:
-    assert isinstance(prior, Dirichlet)
-    if prior.alpha.shape[1] > 1:
-        raise BayesError("A contingency table takes one concentration, as in dirichlet(1).", argument="prior")
-    return exactly(categorical.log_bf_contingency(study.stats["table"], prior.alpha, study.options["sampling"]))
+def _table_summary(stats: Stats, sampling: str) -> str:
+    _, rows, columns = stats["table"].shape
+    return tr("{rows} x {columns} table of {total:,.0f}", rows=rows, columns=columns, total=stats["table"][0].sum())
 
 
-_FIXED = {
-    "rows": "row totals fixed",
-    "columns": "column totals fixed",
-    "joint": "grand total fixed",
-    "poisson": "no total fixed",
-    "hypergeometric": "both margins fixed",
-}
+def _with_sampling(study: Study, arguments: Arguments) -> Study:
+    usual = "joint" if study.sample else "rows"  # a formula's two factors have no order, so neither was fixed
+    return replace(study, options={"sampling": arguments.word("sampling", SAMPLING_PLANS) or usual})
+
 
 CONTINGENCY = JointFamily(
     name="contingency",
-    title="contingency test",
+    title=N_("contingency test"),
     example="test table=[[30, 10], [18, 22]] sampling=joint",
+    statistics={"table": Statistic(N_("a matrix of counts"), COUNT, 1, is_size=True)},
     forms=(("table",),),
-    summary=lambda s, **options: "{} x {} table of {:,.0f}".format(*s["table"].shape[1:], s["table"][0].sum()),
-    sample_size=lambda s: s["table"].sum(axis=(1, 2)),
+    likelihood=Contingency,
+    summary=_table_summary,
     check=_check_table,
     prior=_FLAT,
-    log_bf=_contingency,
-    p_value=lambda study: categorical.independence_p_value(study.stats["table"]),
-    alternative="rows and columns are associated; cells ~ {}",
-    null=lambda study: f"rows and columns are independent; {_FIXED[study.options['sampling']]}",
+    alternative=lambda study: N_("rows and columns are associated; cells ~ {prior}"),
+    null=lambda study: tr(_INDEPENDENCE[study.options["sampling"]]),
     adds_up=True,
+    options={
+        "sampling": N_(
+            "what was fixed: rows (as for table=), columns, joint (as for ~ x + y), poisson or hypergeometric"
+        )
+    },
+    configure=_with_sampling,
 )

@@ -1,116 +1,131 @@
 """Tests of proportions and rates."""
 
-import numpy as np
+from dataclasses import replace
 
-from bayesdsl.errors import plural
+from bayesdsl.errors import BayesError
 from bayesdsl.inference.axes import HALF_LINE, UNIT_INTERVAL
-from bayesdsl.inference.domains import require
-from bayesdsl.inference.engine import Estimate, exactly
-from bayesdsl.inference.families.categorical import log_bf_separate_shares
+from bayesdsl.inference.domains import COUNT, POSITIVE, require
 from bayesdsl.inference.families.counting import Binomial, Poisson
-from bayesdsl.inference.families.two_proportions import TwoProportions, log_chance_higher
-from bayesdsl.inference.priors import Beta, Distribution, LogitLogistic, Normal
+from bayesdsl.inference.families.two_proportions import BASELINE, WIDEST_BASELINE, SeparateRates, TwoProportions
+from bayesdsl.inference.priors import Beta, LogitLogistic, Normal
 from bayesdsl.inference.samples import Stats
-from bayesdsl.interpreter.catalog.statistics import shown, total_n
+from bayesdsl.interpreter.arguments import Arguments
+from bayesdsl.interpreter.catalog.statistics import GROUP_SIZES, N
+from bayesdsl.interpreter.study import PRESETS, JointFamily, ParameterFamily, Statistic, Study
+from bayesdsl.messages import N_, tr, trn
 from bayesdsl.numerics.arrays import floats
-from bayesdsl.numerics.special import LOG_2
-from bayesdsl.results.study import JointFamily, ParameterFamily, Study
+from bayesdsl.render import notation
+
+_SEPARATE_RATES = {
+    0: N_("two independent rates, each ~ {prior}"),
+    1: N_("two independent rates, each ~ {prior}, with the first higher"),
+    -1: N_("two independent rates, each ~ {prior}, with the first lower"),
+}
 
 
 def _successes_fit(stats: Stats) -> None:
     for group in ("", "1", "2"):
         if (k := f"k{group}") in stats:
-            successes, trials = stats[k], stats[f"n{group}"]
-            require(successes <= trials, "There cannot be {} successes in {} trials", successes, trials, argument=k)
+            message = N_("There cannot be {k} successes in {n} trials.")
+            require(stats[k] <= stats[f"n{group}"], message, argument=k, k=stats[k], n=stats[f"n{group}"])
 
 
 BINOMIAL = ParameterFamily(
     name="binomial",
-    title="binomial test",
+    title=N_("binomial test"),
     example="test k=65 n=100 prior=beta(1, 1) vs p=0.5",
+    statistics={"k": Statistic(N_("the number of successes"), COUNT, 1), **N},
     forms=(("k", "n"),),
-    summary=lambda s: f"{plural(s['k'][0], 'success', 'successes')} in {s['n'][0]:,.0f}",
-    sample_size=total_n,
+    likelihood=Binomial,
+    summary=lambda s: trn("{count} success in {n:,.0f}", "{count} successes in {n:,.0f}", s["k"][0], n=s["n"][0]),
     check=_successes_fit,
     parameter="p",
     axis=UNIT_INTERVAL,
-    likelihood=lambda s: Binomial(s["k"], s["n"]),
     prior=Beta(floats(1), floats(1)),
     null=0.5,
     presets=lambda null: {
-        name: LogitLogistic(null, floats(scale))
-        for name, scale in (("medium", 0.5), ("wide", 0.5**0.5), ("ultrawide", 1))
+        name: LogitLogistic(null, floats(scale)) for name, scale in zip(PRESETS, (0.5, 0.5**0.5, 1), strict=True)
     },
     adds_up=True,
 )
-
 POISSON = ParameterFamily(
     name="poisson",
-    title="Poisson rate test",
+    title=N_("Poisson rate test"),
     example="test count=18 exposure=10 prior=gamma(2, 2) vs rate=1",
+    statistics={
+        "count": Statistic(N_("the number of events"), COUNT, 1, is_size=True),
+        "exposure": Statistic(N_("the time or amount in which they were counted"), POSITIVE, 1),
+    },
     forms=(("count", "exposure"),),
-    summary=lambda s: f"{plural(s['count'][0], 'event')} in an exposure of {shown(s, 'exposure')}",
-    sample_size=lambda s: s["count"],
+    likelihood=Poisson,
+    summary=lambda s: trn(
+        "{count} event in an exposure of {exposure}",
+        "{count} events in an exposure of {exposure}",
+        s["count"][0],
+        exposure=notation.number(float(s["exposure"][0])),
+    ),
     parameter="rate",
     axis=HALF_LINE,
-    likelihood=lambda s: Poisson(s["count"], s["exposure"]),
     null=None,
     adds_up=True,
 )
 
 
-BASELINE = Normal(floats(0), floats(10))  # wide enough not to fight a rate of one in a million
+def baseline_prior(arguments: Arguments) -> Normal:
+    """`baseline=`, the prior of a grand logit or an intercept."""
+    prior = arguments.value("baseline") if "baseline" in arguments else BASELINE
+    if not (isinstance(prior, Normal) and prior.size == 1 and max(abs(prior.mean[0]), prior.sd[0]) <= WIDEST_BASELINE):
+        message = tr(
+            "baseline must be one normal prior, with a mean and an SD no larger than {most:g}.", most=WIDEST_BASELINE
+        )
+        raise BayesError(message, tr("For example: {example}", example="baseline=normal(0, 1)"), argument="baseline")
+    return prior
 
 
-def _two_proportions(stats: Stats, baseline: Normal = BASELINE) -> TwoProportions:
-    return TwoProportions(stats["k1"], stats["n1"], stats["k2"], stats["n2"], baseline)
+def _with_baseline(study: Study, arguments: Arguments) -> Study:
+    note = tr(
+        "The prior of the grand logit is baseline = {prior}.",
+        prior=notation.distribution(prior := baseline_prior(arguments)),
+    )
+    return replace(study, options={"baseline": prior}, notes=(*study.notes, note))
 
 
-AB = ParameterFamily(
-    name="ab",
-    title="A/B test",
-    example="test k1=120 n1=1000 k2=90 n2=1000 log_or>0",
-    forms=(("k1", "n1", "k2", "n2"),),
-    summary=lambda s, **options: "{} of {} against {} of {}".format(
-        *(shown(s, name) for name in ("k1", "n1", "k2", "n2"))
-    ),
-    sample_size=total_n,
-    check=_successes_fit,
-    parameter="log_or",
-    likelihood=_two_proportions,
-    prior=Normal(floats(0), floats(1)),
-    adds_up=True,
-)
+def _two_groups(stats: Stats, **options: object) -> str:
+    return tr("{k1} of {n1} against {k2} of {n2}", **{name: notation.number(float(x[0])) for name, x in stats.items()})
 
 
-def _side(study: Study) -> int:
-    return {"higher": 1, "lower": -1}.get(study.options.get("direction", ""), 0)
-
-
-def _separate_rates(study: Study, prior: Distribution) -> Estimate:
-    assert isinstance(prior, Beta)
-    k1, n1, k2, n2, a, b = np.broadcast_arrays(*(study.stats[name] for name in AB.forms[0]), prior.a, prior.b)
-    table, alpha = np.array([[k1, n1 - k1], [k2, n2 - k2]]).transpose(2, 0, 1), np.stack([a, b], axis=1)
-    log_bf = log_bf_separate_shares(table, alpha, alpha)
-    if not (side := _side(study)):
-        return exactly(log_bf)
-    # The two rates share a prior, so each direction holds half of it.
-    chance = log_chance_higher(*(Beta(a + k1, b + n1 - k1), Beta(a + k2, b + n2 - k2))[::side])
-    return chance._replace(log_value=log_bf + chance.log_value + LOG_2)
-
-
+_AB_STATISTICS = {
+    "k1": Statistic(N_("the successes of group 1"), COUNT, 1),
+    "k2": Statistic(N_("the successes of group 2"), COUNT, 1),
+    **GROUP_SIZES,
+}
 AB_WITH_BETA = JointFamily(
-    name=AB.name,
-    title=AB.title,
+    name="ab",
+    title=N_("A/B test"),
     example="test k1=120 n1=1000 k2=90 n2=1000 prior=beta(1, 1)",
-    forms=AB.forms,
-    summary=AB.summary,
-    sample_size=total_n,
+    statistics=_AB_STATISTICS,
+    forms=(("k1", "n1", "k2", "n2"),),
+    likelihood=SeparateRates,
+    summary=_two_groups,
     check=_successes_fit,
     prior=Beta(floats(1), floats(1)),
-    log_bf=_separate_rates,
-    p_value=lambda study: _two_proportions(study.stats).p_value(floats(0), _side(study)),
-    alternative="two independent rates, each ~ {}",
-    null=lambda study: "one common rate, with the same prior",
+    alternative=lambda study: _SEPARATE_RATES[study.options.get("side", 0)],
+    null=lambda study: tr("one common rate, with the same prior"),
     adds_up=True,
+)
+AB = ParameterFamily(
+    name="ab",
+    title=N_("A/B test"),
+    example="test k1=120 n1=1000 k2=90 n2=1000 log_or>0",
+    statistics=_AB_STATISTICS,
+    forms=AB_WITH_BETA.forms,
+    likelihood=TwoProportions,
+    summary=_two_groups,
+    check=_successes_fit,
+    parameter="log_or",
+    prior=Normal(floats(0), floats(1)),
+    adds_up=True,
+    options={"baseline": N_("the normal prior of an A/B test's grand logit: normal(0, 10)")},
+    configure=_with_baseline,
+    variant=AB_WITH_BETA,
 )

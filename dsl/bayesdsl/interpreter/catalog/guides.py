@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from bayesdsl.messages import N_
+
 
 class Guide(NamedTuple):
     title: str
@@ -11,46 +13,48 @@ class Guide(NamedTuple):
 
 GUIDES = {
     "regions": Guide(
-        "Each side of vs is a prior, a region, or both. The prior is renormalised on the region.",
+        N_("Each side of vs is a prior, a region, or both. The prior is renormalised on the region."),
         {
-            "vs p=0.5": "H1 is every other value",
-            "p>0.5": "one-sided; H0 is the boundary",
-            "p>0.5 vs p<0.5": "one direction against the other",
-            "p=0.7 vs p=0.5": "one value against another",
-            "vs delta in [-0.1, 0.1]": "equivalence; H1 is the outside",
-            "prior=wide vs prior=medium": "one prior against another",
-            "p>0.5 vs p<0.5 vs p=0.5": "three or more, each against the last",
-            "vs mu=100": "a t test against a value in the data's units",
-            "treated > control": "a direction, by the names of the groups",
-            "high > medium > low": "an order among a factor's levels",
+            "vs p=0.5": N_("H1 is every other value"),
+            "p>0.5": N_("one-sided; H0 is the boundary"),
+            "p>0.5 vs p<0.5": N_("one direction against the other"),
+            "p=0.7 vs p=0.5": N_("one value against another"),
+            "vs delta in [-0.1, 0.1]": N_("equivalence; H1 is the outside"),
+            "prior=wide vs prior=medium": N_("one prior against another"),
+            "p>0.5 vs p<0.5 vs p=0.5": N_("three or more, each against the last"),
+            "vs mu=100": N_("a t test against a value in the data's units"),
+            "treated > control": N_("a direction, by the names of the groups"),
+            "high > medium > low": N_("an order among a factor's levels"),
         },
         "test t=0.4 n=200 vs delta in [-0.2, 0.2]",
     ),
     "formulas": Guide(
-        "A formula takes its columns from data=, and then from the script. Incomplete rows are dropped and counted.",
+        N_(
+            "A formula takes its columns from data=, and then from the script. Incomplete rows are dropped and counted."
+        ),
         {
-            "y ~ 1": "one-sample t test; binomial if y is 0/1, logical, or has success=",
-            "after - before ~ 1": "paired t test",
-            "y ~ g": "two groups: t test (paired with subject=), or A/B test if y is binary",
-            "~ x + y": "correlation of two numbers, or contingency table of two factors",
-            "~ g": "multinomial test",
-            "y ~ a * b + x": "linear model, against the intercept alone",
-            "y ~ a + (1 | id)": "mixed model, against its random terms alone",
-            "y ~ a * b vs y ~ a + b": "one linear model against another",
+            "y ~ 1": N_("one-sample t test; binomial if y is 0/1, logical, or has success="),
+            "after - before ~ 1": N_("paired t test"),
+            "y ~ g": N_("two groups: t test (paired with subject=), or A/B test if y is binary"),
+            "~ x + y": N_("correlation of two numbers, or contingency table of two factors"),
+            "~ g": N_("multinomial test"),
+            "y ~ a * b + x": N_("linear model, against the intercept alone"),
+            "y ~ a + (1 | id)": N_("mixed model, against its random terms alone"),
+            "y ~ a * b vs y ~ a + b": N_("one linear model against another"),
         },
         'y <- [5.1, 4.8, 6.0, 7.2, 6.9, 7.7]\ng <- rep(c("a", "b"), each=3)\ntest y ~ g b > a',
     ),
     "fields": Guide(
-        "Read a field of a result with $.",
+        N_("Read a field of a result with $."),
         {
-            "bf10, bf01": "the Bayes factor for H1, and for H0",
-            "log_bf10": "its natural logarithm, which is never too large to hold",
-            "p_h1, p_h0": "posterior probabilities, at the prior odds given by odds=",
-            "p_value": "the classical p value, with H1's sidedness",
-            "median, lower, upper, mean": "the posterior under H1, with its central 95% interval",
-            "evidence": "the verdict in words; it changes at 3, 10, 30 and 100",
-            "n, dropped": "the sample size, and the incomplete rows left out",
-            "method, log_error": "how log_bf10 was computed, and its numerical error",
+            "bf10, bf01": N_("the Bayes factor for H1, and for H0"),
+            "log_bf10": N_("its natural logarithm, which is never too large to hold"),
+            "p_h1, p_h0": N_("posterior probabilities, at the prior odds given by odds="),
+            "p_value": N_("the classical p value, with H1's sidedness"),
+            "median, lower, upper, mean": N_("the posterior under H1, with its central 95% interval"),
+            "evidence": N_("the verdict in words; it changes at 3, 10, 30 and 100"),
+            "n, dropped": N_("the sample size, and the incomplete rows left out"),
+            "method, log_error": N_("how log_bf10 was computed, and its numerical error"),
         },
         "test coin k=65 n=100\ncoin$bf10",
     ),

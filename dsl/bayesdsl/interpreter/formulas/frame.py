@@ -12,7 +12,7 @@ from bayesdsl.interpreter.arguments import Arguments
 from bayesdsl.interpreter.expressions import Evaluator, name_clash
 from bayesdsl.interpreter.formulas.terms import BAR, Term, Terms
 from bayesdsl.interpreter.values import as_vector
-from bayesdsl.messages import tr, trn
+from bayesdsl.messages import N_, tr, trn
 from bayesdsl.numerics.arrays import Floats
 from bayesdsl.numerics.moments import is_constant
 from bayesdsl.syntax import nodes
@@ -102,7 +102,12 @@ def _variable(evaluate: Evaluator, label: str, node: nodes.Expression, is_subjec
             column.kind == "number"
             and max(np.fmax.reduce(column.in_range(), initial=0), -np.fmin.reduce(column.values, initial=0)) > LARGEST
         ):
-            require(~(np.abs(column.values) > LARGEST), f"{label} holds {{}}, which is too large", column.values)
+            require(
+                ~(np.abs(column.values) > LARGEST),
+                N_("{name} holds {value}, which is too large."),
+                name=label,
+                value=column.values,
+            )
     except BayesError as error:
         raise error.at(node.span) from None
     return column

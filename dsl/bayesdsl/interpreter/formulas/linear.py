@@ -14,7 +14,7 @@ from bayesdsl.interpreter.formulas import terms as algebra
 from bayesdsl.interpreter.formulas.frame import Frame
 from bayesdsl.interpreter.formulas.subjects import is_condition, within_subjects
 from bayesdsl.messages import tr
-from bayesdsl.results import wording
+from bayesdsl.render import notation
 
 _MOST_WITHIN_FACTORS = 6
 _FACTOR_PRESETS = {"medium": 0.5, "wide": 0.5**0.5, "ultrawide": 1.0}
@@ -165,7 +165,7 @@ def prior_settings(model: LinearModel) -> str:
     """The arguments that would give the priors in use."""
     kinds = {model.frame.term(term).kind for term in model.frame.terms}
     settings = [
-        f"{k}_scale = {wording.number(model.priors.of(k).scale)}"
+        f"{k}_scale = {notation.number(model.priors.of(k).scale)}"
         for k in ("fixed", "random", "covariate")
         if k in kinds
     ]
@@ -177,12 +177,12 @@ def prior_notes(model: LinearModel) -> list[str]:
     notes, sd = [tr("Priors: {settings}.", settings=prior_settings(model))], model.residual_sd()
     kinds, name = {model.frame.term(term).kind for term in model.terms}, model.frame.name
     if sd and "fixed" in kinds:
-        size = wording.number(2**0.5 * model.priors.fixed_scale * sd, 3)
+        size = notation.number(2**0.5 * model.priors.fixed_scale * sd, 3)
         notes.append(
             tr("Under them, two levels are as likely as not to differ by over {size} in {name}.", size=size, name=name)
         )
     if sd and "covariate" in kinds:
-        size = wording.number(model.priors.covariate_scale * sd, 3)
+        size = notation.number(model.priors.covariate_scale * sd, 3)
         notes.append(
             tr(
                 "Under them, one SD of a covariate is as likely as not to move {name} by over {size}.",

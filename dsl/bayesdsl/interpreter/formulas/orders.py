@@ -47,7 +47,7 @@ def _owner(model: LinearModel, claim: nodes.Relation) -> tuple[TermName, list[st
     known = [level for factor in factors.values() for level in factor.levels]
     if (stranger := next((level for level in levels if level not in known), None)) is None:
         raise BayesError(tr("These levels must belong to one factor of the model, and to only one."))
-    hint = suggestion(stranger, known, "levels") or tr("To treat numbers as levels, write factor(dose).")
+    hint = suggestion(stranger, known) or tr("To treat numbers as levels, write factor(dose).")
     raise BayesError(tr("No factor of the model has a level {level}.", level=stranger), hint)
 
 
@@ -119,7 +119,7 @@ def with_order(model: LinearModel, side: Side) -> tuple[LinearModel, LinearModel
 
 def formula_text(model: LinearModel) -> str:
     """The model as a formula, followed by its equalities and inequalities."""
-    formula = f"{model.frame.name} ~ {' + '.join(term.label for term in model.terms) or '1'}"
+    formula = model.formula()
     chains: list[list[str]] = []
     for _, higher, lower in model.inequalities:
         if chains and higher and chains[-1][-1] == higher:

@@ -12,12 +12,12 @@ from bayesdsl.interpreter.arguments import Arguments
 from bayesdsl.interpreter.catalog import FAMILIES
 from bayesdsl.interpreter.formulas.frame import Frame
 from bayesdsl.interpreter.regions import level_named
+from bayesdsl.interpreter.study import Study
 from bayesdsl.interpreter.values import as_text, as_vector
 from bayesdsl.messages import N_, tr, trn
 from bayesdsl.numerics.arrays import Floats, check_length, typed
 from bayesdsl.numerics.moments import is_constant
-from bayesdsl.results import wording
-from bayesdsl.results.study import Study
+from bayesdsl.render import notation
 from bayesdsl.tables.vector import Vector
 
 FORMULA_FAMILIES = ("t", "binomial", "poisson", "ab", "correlation", "multinomial", "contingency", "linear")
@@ -52,7 +52,7 @@ def _successes(frame: Frame, arguments: Arguments, forced: bool) -> tuple[Floats
             )
         if wanted not in factor.levels:
             message = tr("{name} never equals {level}.", name=name, level=wanted)
-            raise BayesError(message, suggestion(wanted or "", factor.levels, "values"), argument="success")
+            raise BayesError(message, suggestion(wanted or "", factor.levels), argument="success")
         hits = (factor.values == factor.levels.index(wanted)).astype(float)
         return hits, tr("A success is {name} = {level}.", name=name, level=wanted)
     if not (forced or frame.response_is_binary):
@@ -81,7 +81,7 @@ def _one_mean(frame: Frame, y: Floats, label: str, *notes: str, **details: Any) 
         raise _too_little(frame, tr("A t test needs at least 2 values."))
     if is_constant(y):
         raise _too_little(frame, tr("A t test needs values that vary, but {name} is constant.", name=label))
-    mean = tr("The mean of {name} is {mean}.", name=label, mean=wording.number(float(y.mean())))
+    mean = tr("The mean of {name} is {mean}.", name=label, mean=notation.number(float(y.mean())))
     return _study("t", frame, samples.OneGroup(y), *notes, mean, **details)
 
 
@@ -112,7 +112,7 @@ def _two_means(frame: Frame, y: Floats, group: Vector, label: str) -> Study:
         factor=label,
         first=group.levels[0],
         second=group.levels[1],
-        **{name: wording.number(float(study.stats[name][0])) for name in ("mean1", "mean2")},
+        **{name: notation.number(float(study.stats[name][0])) for name in ("mean1", "mean2")},
     )
     return replace(study, notes=(note, *study.notes))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from bayesdsl.errors import BayesError
+from bayesdsl.messages import tr
 from bayesdsl.syntax import nodes
 from bayesdsl.syntax.unparse import unparse
 
@@ -56,10 +57,12 @@ class Terms:
             case nodes.Number(value=0 | -1):
                 raise _no_intercept()
             case nodes.Number() | nodes.String() | nodes.Unary():
-                raise BayesError("This cannot be a term of a formula.", "Quote a name with backticks; put sums in I().")
+                raise BayesError(
+                    tr("This cannot be a term of a formula."), tr("Quote a name with backticks; put sums in I().")
+                )
             case nodes.Name(text="."):
                 if self.others is None:
-                    raise BayesError("A dot stands for the other columns, so it needs data=.")
+                    raise BayesError(tr("A dot stands for the other columns, so it needs data=."))
                 return [self.variable(nodes.Name(node.span, name)) for name in self.others]
             case nodes.Binary(operator="+" | "-"):
                 return self._sum(node)
@@ -79,14 +82,16 @@ class Terms:
                 elif not term:
                     raise _no_intercept()
                 elif terms.pop(term, True):
-                    raise BayesError(f"{self.label(term)} is not in the formula, so it cannot be taken out.")
+                    raise BayesError(
+                        tr("{label} is not in the formula, so it cannot be taken out.", label=self.label(term))
+                    )
         return list(terms)
 
     def _combine(self, node: nodes.Binary) -> list[Term]:
         left = self._expand(node.left)
         if node.operator == "^":
             if not (isinstance(node.right, nodes.Number) and node.right.value in range(1, 100)) or len(left) == 1:
-                raise BayesError("In a formula, (a + b)^2 crosses terms.", "For a square, write I(x^2).")
+                raise BayesError(tr("In a formula, (a + b)^2 crosses terms."), tr("For a square, write I(x^2)."))
             terms = left
             for _ in range(min(int(node.right.value), len(left)) - 1):
                 terms = list(dict.fromkeys([*terms, *_crossed(terms, left)]))
@@ -99,15 +104,18 @@ class Terms:
         if node.operator == "/":
             return [*left, *_crossed([frozenset().union(*left)], right)]
         if node.operator != "|":
-            raise BayesError(f"{node.operator} has no meaning in a formula.", "Put a calculation inside I().")
+            raise BayesError(
+                tr("{operator} has no meaning in a formula.", operator=node.operator),
+                tr("Put a calculation inside I()."),
+            )
         if not all(right):
-            raise BayesError("A grouping column must follow the bar.", "For example: (1 | id)")
+            raise BayesError(tr("A grouping column must follow the bar."), tr("For example: (1 | id)"))
         return _crossed([frozenset(), *left], [frozenset(BAR + label.lstrip(BAR) for label in term) for term in right])
 
 
 def _limit(count: int) -> None:
     if count > _MOST_TERMS:
-        raise BayesError(f"A formula may have {_MOST_TERMS:,} terms at most.")
+        raise BayesError(tr("A formula may have {most:,} terms at most.", most=_MOST_TERMS))
 
 
 def _crossed(left: list[Term], right: list[Term]) -> list[Term]:
@@ -116,4 +124,4 @@ def _crossed(left: list[Term], right: list[Term]) -> list[Term]:
 
 
 def _no_intercept() -> BayesError:
-    return BayesError("Every model keeps its intercept.", "To test a mean against zero, write: y ~ 1")
+    return BayesError(tr("Every model keeps its intercept."), tr("To test a mean against zero, write: y ~ 1"))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from bayesdsl.errors import BayesError, listing, suggestion
 from bayesdsl.inference.domains import POSITIVE, Domain, require
 from bayesdsl.inference.priors import DISTRIBUTIONS, Prior
 from bayesdsl.inference.sampling.evidence import MOST_PARAMETERS
+from bayesdsl.inference.sampling.model import BlockModel
 from bayesdsl.inference.sampling.network import Formula, Intermediate, Network, Parameter, Values
 from bayesdsl.inference.sampling.observations import OBSERVABLES, binomial_by_logit
 from bayesdsl.interpreter.expressions import Evaluator, bind
@@ -17,6 +17,7 @@ from bayesdsl.interpreter.models.expressions import Compiled, Compiler, constant
 from bayesdsl.interpreter.models.standardised import scaled_use
 from bayesdsl.interpreter.scope import Scope
 from bayesdsl.interpreter.values import as_numbers, common_length
+from bayesdsl.messages import N_, tr
 from bayesdsl.numerics.arrays import Floats
 from bayesdsl.syntax import nodes
 from bayesdsl.syntax.unparse import unparse
@@ -26,18 +27,12 @@ from bayesdsl.tables.vector import Vector
 _TRIAL_CELLS = 2_000_000
 
 
-class Built(NamedTuple):
-    network: Network
-    parameters: list[str]
-    observed: dict[bool, Floats]  # all the data, sorted, by whether they are counts
-
-
 def declared_name(line: nodes.Drawn | nodes.Assignment) -> nodes.Name:
     target = line.name if isinstance(line, nodes.Assignment) else line.target
     target = target.owner if isinstance(target, nodes.Index) else target
     if not isinstance(target, nodes.Name):
         raise BayesError(
-            "A parameter's name goes before ~.", "For data, start the line with observe.", span=target.span
+            tr("A parameter's name goes before ~."), tr("For data, start the line with observe."), span=target.span
         )
     return target
 
@@ -53,7 +48,7 @@ class _Builder:
         self.compile = Compiler(Evaluator(self.scope, table), names)
         self.steps: list[Parameter | Intermediate] = []
         self.observations: list[Formula] = []
-        self.observed: dict[bool, list[Floats]] = {}
+        self.observed: list[tuple[bool, Floats]] = []
         self.labels: list[str] = []
         self.trials: list[Callable[[Values], None]] = []  # checks to run on draws from the prior
         self.longest = 1
@@ -81,10 +76,14 @@ class _Builder:
         name = call.function.text if isinstance(call, nodes.Call) else unparse(call)
         if not isinstance(call, nodes.Call) or name not in kinds:
             problem = (
-                f"{name} is for observed counts, and a parameter must be continuous." if name in OBSERVABLES else None
+                tr("{name} is for observed counts, and a parameter must be continuous.", name=name)
+                if name in OBSERVABLES
+                else None
             )
-            hint = suggestion(name, kinds, "distributions")
-            raise BayesError(problem or f"{name} is not a distribution.", None if problem else hint, span=call.span)
+            hint = suggestion(name, kinds)
+            raise BayesError(
+                problem or tr("{name} is not a distribution.", name=name), None if problem else hint, span=call.span
+            )
         return name, bind(call, tuple(kinds[name]))[0]
 
     def _checked(self, name: str, node: nodes.Expression, domain: Domain) -> Compiled:
@@ -97,9 +96,14 @@ class _Builder:
             extreme = (np.abs(x) > 1e100) | ((x >= 0) & (x < 1e-100) & (domain is POSITIVE))
             overflowed = np.any([(np.abs(v) > 1e50).any(axis=1) for v in values.values() if len(v) == len(x)], axis=0)
             if not (fine := domain.contains(x) | extreme | np.reshape(overflowed, (-1, 1))).all():
-                seen = f"{x[~fine][0]:.3g}".replace("nan", "undefined")
-                hint = "Use a prior with the right range, such as half_normal, or exp() or inv_logit()."
-                message = f"{name} must be {domain.description}, but under the priors it can be {seen}."
+                seen = f"{x[~fine][0]:.3g}".replace("nan", tr("undefined"))
+                hint = tr("Use a prior with the right range, such as half_normal, or exp() or inv_logit().")
+                message = tr(
+                    "{name} must be {description}, but under the priors it can be {seen}.",
+                    name=name,
+                    description=domain.description,
+                    seen=seen,
+                )
                 raise BayesError(message, hint, span=node.span)
 
         try:
@@ -107,20 +111,20 @@ class _Builder:
                 domain.check(name, compiled.constant)
         except BayesError as error:
             raise error.at(node.span) from None
-        self.trials += [trial] * (compiled.constant is None)
+        self.trials += [trial] if compiled.constant is None else []
         return compiled
 
     def _by_level(self, compiled: Compiled, factor: Vector) -> Compiled:
         """An argument with a value for each row becomes one with a value for each level."""
         if compiled.length != len(factor):
-            common_length({"the argument": compiled.length, "the levels": len(factor.levels)})
+            common_length({tr("the argument"): compiled.length, tr("the factor"): len(factor.levels)})
             return compiled
         codes, formula = factor.codes(), compiled.formula
         firsts = np.unique(codes, return_index=True)[1]
 
         def trial(values: Values) -> None:
             if not np.allclose((x := formula(values)), x[:, firsts][:, codes], equal_nan=True):
-                raise BayesError("The prior of a level's parameter differs from row to row within that level.")
+                raise BayesError(tr("The prior of a level's parameter differs from row to row within that level."))
 
         self.trials.append(trial)
         return Compiled(lambda values: formula(values)[:, firsts], len(firsts), compiled.constant)
@@ -141,11 +145,18 @@ class _Builder:
             self.compile.levels[name], labels = factor.levels, [f"{name}[{level}]" for level in factor.levels]
         elif any(argument.length > 1 for argument in arguments.values()):
             raise BayesError(
-                f"{name} is one number, but its prior has several.", f"For one a level, write {name}[GROUP] ~ ..."
+                tr("{name} is one number, but its prior has several.", name=name),
+                tr("For one a level, write {name}[GROUP] ~ ...", name=name),
             )
         columns = slice(len(self.labels), len(self.labels) + len(labels))
         if columns.stop > MOST_PARAMETERS:
-            raise BayesError(f"A model may have {MOST_PARAMETERS} parameters at most, and this makes {columns.stop:,}.")
+            raise BayesError(
+                tr(
+                    "A model may have {most} parameters at most, and this makes {stop:,}.",
+                    most=MOST_PARAMETERS,
+                    stop=columns.stop,
+                )
+            )
         formulas = {key: argument.formula for key, argument in arguments.items()}
         self.steps.append(step := Parameter(name, columns, priors[kind], formulas, len(fixed) < len(arguments)))
         if name in self.compile.levels and kind in ("normal", "student_t", "cauchy") and len(fixed) == len(arguments):
@@ -167,17 +178,25 @@ class _Builder:
         y = as_numbers(label, self.compile.data(line.target))
         kind, given = self._arguments(line.distribution, {key: kind.parameters for key, kind in OBSERVABLES.items()})
         observable, density = OBSERVABLES[kind], OBSERVABLES[kind].log_density
-        observable.support.check(f"For {kind}, {label}", y)
+        y = observable.support.check(tr("For {distribution}, {name}", distribution=kind, name=label), y)
         arguments = {key: self._checked(key, node, observable.parameters[key]) for key, node in given.items()}
-        if wrong := [f"{key} has {part.length:,}" for key, part in arguments.items() if part.length not in (1, len(y))]:
-            raise BayesError(f"The lengths differ: {label} has {len(y):,}, but {listing(wrong)}.")
-        for key, holds, words in (
-            ("n", np.less_equal, "above"),
-            ("upper", np.less_equal, "above"),
-            ("lower", np.greater_equal, "below"),
-        ):
+        if wrong := [
+            tr("{name} has {count:,}", name=key, count=part.length)
+            for key, part in arguments.items()
+            if part.length not in (1, len(y))
+        ]:
+            raise BayesError(
+                tr(
+                    "The lengths differ: {label} has {count:,}, but {names}.",
+                    label=label,
+                    count=len(y),
+                    names=listing(wrong),
+                )
+            )
+        for key in ("n", "upper", "lower"):
             if key in arguments and (end := arguments[key].constant) is not None:
-                require(holds(y, end), f"The observed value {{}} is {words} {key}, which is {{}}", y, end)
+                message = N_("The observed value {value} lies beyond {name}, which is {end}.")
+                require(y >= end if key == "lower" else y <= end, message, value=y, name=key, end=end)
         chance = nodes.ungrouped(given.get("p", line.target))
         if observable.discrete and isinstance(chance, nodes.Call) and chance.function.text == "inv_logit":
             arguments["p"], density = self.compile(bind(chance, ("x",))[0]["x"]), binomial_by_logit
@@ -185,11 +204,12 @@ class _Builder:
         self.observations.append(
             lambda values: density(data(values), **{key: f(values) for key, f in formulas.items()})
         )
-        self.observed.setdefault(observable.discrete, []).append(y)
+        self.observed.append((observable.discrete, y))
         self.longest = max(self.longest, len(y))
 
 
-def build(scope: Scope, table: Table | None, block: nodes.ModelBlock) -> Built:
+def build(scope: Scope, table: Table | None, block: nodes.ModelBlock, method: str | None, seed: int) -> BlockModel:
+    """The block on its data."""
     builder = _Builder(scope, table, block)
     for line in block.lines:
         try:
@@ -209,4 +229,4 @@ def build(scope: Scope, table: Table | None, block: nodes.ModelBlock) -> Built:
     )
     for trial in builder.trials:
         trial(values)
-    return Built(network, builder.labels, {kind: np.sort(np.concatenate(ys)) for kind, ys in builder.observed.items()})
+    return BlockModel(network, builder.labels, builder.observed, method, seed)

@@ -12,6 +12,7 @@ from bayesdsl.interpreter.expressions import CONSTANTS, Evaluator, bind
 from bayesdsl.interpreter.functions import ELEMENTWISE
 from bayesdsl.interpreter.operators import ARITHMETIC, COMPARISONS, index
 from bayesdsl.interpreter.values import as_numbers, as_vector, common_length
+from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats
 from bayesdsl.syntax import nodes
 from bayesdsl.syntax.unparse import unparse
@@ -49,7 +50,7 @@ class Compiler:
     def data(self, node: nodes.Expression) -> Vector:
         self._check_names(node)
         vector = as_vector(unparse(node), self.evaluate(node))
-        hint = "Keep the complete rows, as in: subset(d, !is.na(y))"
+        hint = tr("Keep the complete rows, as in: subset(d, !is.na(y))")
         require(~np.isnan(vector.values), f"{unparse(node)} has a missing value", hint=hint)
         return vector
 
@@ -58,18 +59,22 @@ class Compiler:
         for name in nodes.names_in(node):
             known = [*self.declared, *(table.names if table else ()), *names, *CONSTANTS]
             if name.text in self.lengths:
-                raise BayesError(f"Data are needed here, but {name.text} depends on a parameter.", span=name.span)
+                raise BayesError(
+                    tr("Data are needed here, but {name} depends on a parameter.", name=name.text), span=name.span
+                )
             if name.text in self.declared and name.text not in names:
-                raise BayesError(f"{name.text} is used before the line that declares it.", span=name.span)
+                raise BayesError(tr("{name} is used before the line that declares it.", name=name.text), span=name.span)
             if name.text not in known:
                 close = nearest(name.text, known, 0.7)
                 hint = (
-                    f"Did you mean {close}?"
+                    tr("Did you mean {close}?", close=close)
                     if close
-                    else f"For a parameter, add a line such as: {name.text} ~ normal(0, 1)"
+                    else tr("For a parameter, add a line such as: {name} ~ normal(0, 1)", name=name.text)
                 )
                 raise BayesError(
-                    f"{name.text} is neither declared in the model nor found in the data.", hint, span=name.span
+                    tr("{name} is neither declared in the model nor found in the data.", name=name.text),
+                    hint,
+                    span=name.span,
                 )
 
     def __call__(self, node: nodes.Expression) -> Compiled:
@@ -88,7 +93,10 @@ class Compiler:
             case nodes.Name(text=name) if name not in self.levels:
                 return self._whole(name)
             case nodes.Name(text=name):
-                raise BayesError(f"{name} has one value a level, so it needs an index.", f"Write {name}[GROUP].")
+                raise BayesError(
+                    tr("{name} has one value a level, so it needs an index.", name=name),
+                    tr("Write {name}[GROUP].", name=name),
+                )
             case nodes.Group(inner=inner) | nodes.Unary(operator="+", operand=inner):
                 return self(inner)
             case nodes.Unary(operator="-"):
@@ -106,7 +114,7 @@ class Compiler:
                 whole = self._whole(inner.text) if isinstance(inner, nodes.Name) else self(inner)
                 return _applied(lambda x: _REDUCTIONS[name](x, axis=1, keepdims=True), whole, length=1)
         allowed = listing([*ARITHMETIC, "comparisons", *ELEMENTWISE, *_REDUCTIONS], most=30)
-        raise BayesError("This cannot be done with a parameter.", f"A model can use {allowed}.")
+        raise BayesError(tr("This cannot be done with a parameter."), tr("A model can use {allowed}.", allowed=allowed))
 
     def _indexed(self, name: str, position: Vector) -> Compiled:
         """A parameter with levels is looked up by level, and anything else by position."""

@@ -1,30 +1,68 @@
-"""`compare`: all the submodels of one formula, a list of formulas, or a list of model blocks."""
+"""`compare`: all the submodels of one formula, or a list of formulas, of earlier tests or of model blocks."""
 
+from collections.abc import Mapping
+
+from bayesdsl.analysis.comparing import Comparison, check_same_data
+from bayesdsl.analysis.outcome import Outcome
+from bayesdsl.analysis.testing import Test
 from bayesdsl.errors import BayesError
 from bayesdsl.interpreter.arguments import Arguments
-from bayesdsl.interpreter.catalog.topics import STATEMENTS
-from bayesdsl.interpreter.scope import Scope
-from bayesdsl.interpreter.statements.linear import compare_formulas, compare_tests
-from bayesdsl.interpreter.statements.models import compare_models
-from bayesdsl.results.description import Outcome
-from bayesdsl.results.linear.tested import ModelTest
+from bayesdsl.interpreter.questions import log_prior_odds
+from bayesdsl.interpreter.statement import SEED, TWO_WAY_EXAMPLE, Call, Statement
+from bayesdsl.interpreter.statements import formula_models, models
+from bayesdsl.messages import N_, tr
+from bayesdsl.results.record import About
 from bayesdsl.syntax import nodes
 
 
-def run_compare(scope: Scope, command: nodes.Command, label: str | None) -> Outcome:
-    formulas = [item for item in command.items if isinstance(item, nodes.Formula)]
-    names = [item for item in command.items if isinstance(item, nodes.Name)]
-    others = (item for item in command.items if not isinstance(item, nodes.Formula | nodes.Name | nodes.Versus))
-    arguments = Arguments(scope, others, STATEMENTS["compare"].arguments, "compare")
+def _compare_tests(label: str | None, tests: Mapping[str, Test], arguments: Arguments) -> Outcome:
+    """The H1 models of tests made earlier, each under its own priors."""
+    if len(tests) < 2:
+        raise BayesError(tr("compare needs two or more different tests."))
+    names, firsts = list(tests), [test.first for test in tests.values()]
+    check_same_data(firsts, names)
+    log_prior = log_prior_odds(arguments, names)
+    arguments.finish()
+    abouts = [test.about for test in tests.values()]
+    notes = list(dict.fromkeys(note for about in abouts for note in about.notes))
+    kind, texts = tr("comparison of {count} models", count=len(names)), [about.hypotheses[0] for about in abouts]
+    about = About(label, kind, abouts[0].data, texts, notes, parameter=abouts[0].parameter, priors=abouts[0].priors)
+    return Comparison(about, names, firsts, log_prior)
+
+
+def _compare(call: Call) -> Outcome:
+    formulas = [item for item in call.node.items if isinstance(item, nodes.Formula)]
+    names = [item for item in call.node.items if isinstance(item, nodes.Name)]
+    arguments = call.arguments(
+        item for item in call.node.items if not isinstance(item, nodes.Formula | nodes.Name | nodes.Versus)
+    )
     if formulas and names:
-        hint = "To name a comparison, write: m <- compare y ~ a * b"
-        raise BayesError("compare takes formulas or the names of models, but not both.", hint, span=names[0].span)
+        hint = tr("To name a comparison, write: m <- compare y ~ a * b")
+        raise BayesError(tr("compare takes formulas or the names of models, but not both."), hint, span=names[0].span)
     if formulas:
-        return compare_formulas(formulas, arguments, label)
+        return formula_models.compare(call.label, formulas, arguments)
     if not names:
-        raise BayesError("compare needs a formula, or the names of models.", f"Write: {STATEMENTS['compare'].usage}")
+        raise BayesError(
+            tr("compare needs a formula, or the names of models."), tr("Write: {usage}", usage=COMPARE.usage)
+        )
     values = {name.text: arguments.evaluate(name) for name in names}
-    tests = {name: value for name, value in values.items() if isinstance(value, ModelTest)}
-    if len(tests) == len(values):
-        return compare_tests(tests, arguments, label)
-    return compare_models(names, arguments, label)
+    if len(tests := {name: value for name, value in values.items() if isinstance(value, Test)}) == len(values):
+        return _compare_tests(call.label, tests, arguments)
+    return models.compare(call.label, names, arguments)
+
+
+COMPARE = Statement(
+    "compare",
+    _compare,
+    "compare FORMULA, or compare FORMULA, FORMULA ..., or compare MODEL, MODEL ...",
+    N_("Compares every submodel of a formula, or else several formulas, tests or model blocks with the last."),
+    {
+        **formula_models.ARGUMENTS,
+        "family": N_("linear, to allow a response that is only ever 0 or 1"),
+        "model_prior": N_("uniform (the default) or beta_binomial, over a formula's submodels"),
+        "odds": N_("a prior weight for each listed model"),
+        "method": N_("for model blocks: quadrature, bridge or nested"),
+        **SEED,
+    },
+    TWO_WAY_EXAMPLE + "compare y ~ a * b",
+)

@@ -1,114 +1,140 @@
-"""`help`, drawn from the same tables that check arguments. Every example on a page can be run as it stands."""
+"""`help`, drawn from the same registries that check arguments. Every example on a page can be run as it stands."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from bayesdsl.analysis.outcome import Finished, Outcome
 from bayesdsl.errors import BayesError, suggestion
 from bayesdsl.inference.priors import DISTRIBUTIONS
-from bayesdsl.interpreter.catalog import FAMILIES
-from bayesdsl.interpreter.catalog.guides import FUNCTION_EXAMPLES, GUIDES
-from bayesdsl.interpreter.catalog.statistics import STATISTICS
-from bayesdsl.interpreter.catalog.topics import STATEMENTS
+from bayesdsl.interpreter.catalog import FAMILIES, STATISTICS
+from bayesdsl.interpreter.catalog.guides import FUNCTION_EXAMPLES, GUIDES, Guide
 from bayesdsl.interpreter.functions import FUNCTIONS
-from bayesdsl.interpreter.scope import Scope
-from bayesdsl.results import wording
-from bayesdsl.results.description import Message
-from bayesdsl.results.study import JointFamily, ParameterFamily
+from bayesdsl.interpreter.statement import Call, Statement
+from bayesdsl.interpreter.study import Family, ParameterFamily
+from bayesdsl.interpreter.summaries import forms_text
+from bayesdsl.messages import N_, tr
+from bayesdsl.render import notation
+from bayesdsl.results.record import Message
 from bayesdsl.syntax import nodes
 
-EXAMPLE_HEADING = "Example:"
+EXAMPLE_HEADING = N_("Example:")
 _SYNONYMS = {"anova": "compare", "ancova": "compare", "lm": "compare", "ttest": "t", "power": "design", "vs": "regions"}
 
 
 def _aligned(rows: Mapping[str, str]) -> list[str]:
     width = max(map(len, rows), default=0)
-    return [f"{name:{width}}  {meaning}" for name, meaning in rows.items()]
+    return [f"{name:{width}}  {tr(meaning)}" for name, meaning in rows.items()]
 
 
 def _page(title: str, lines: list[str], example: str = "") -> Message:
-    shown = ["", EXAMPLE_HEADING, *(f"  {line}" for line in example.splitlines())] if example else []
+    shown = ["", tr(EXAMPLE_HEADING), *(f"  {line}" for line in example.splitlines())] if example else []
     return Message(title, [*lines, *shown])
 
 
 def _usage(name: str) -> str:
     function = FUNCTIONS[name]
-    parts = [*function.required, *["..."] * function.variadic, *(f"{option}=" for option in function.optional)]
+    parts = [
+        *function.required,
+        *(["..."] if function.variadic else []),
+        *(f"{option}=" for option in function.optional),
+    ]
     return f"{name}({', '.join(parts)})"
 
 
-def _overview() -> Message:
-    lines = _aligned({name: topic.summary.split(". ")[0].rstrip(".") for name, topic in STATEMENTS.items()})
-    more = f"For more: help NAME, where NAME is a statement, a function, or one of {', '.join(_LISTS | GUIDES)}."
-    return _page(
-        "How strongly do the data favour this hypothesis over that one?", [*lines, "", more], STATEMENTS["test"].example
-    )
+def _statement(statement: Statement) -> Message:
+    takes_data = statement.syntax == "labelled"
+    options = {key: meaning for key, meaning in statement.arguments.items() if not (takes_data and key in STATISTICS)}
+    lines = [tr(statement.summary)]
+    if takes_data:
+        lines.append(
+            tr(
+                "DATA is a formula, or summary statistics. See also: help tests, help formulas, help priors, "
+                "help regions."
+            )
+        )
+    return _page(statement.usage, [*lines, "", *_aligned(options)] if options else lines, statement.example)
 
 
-def _statement(name: str) -> Message:
-    topic = STATEMENTS[name]
-    options = {key: meaning for key, meaning in topic.arguments.items() if key not in STATISTICS or name == "design"}
-    data = ["DATA is a formula, or summary statistics: see help tests."] * ("k" in topic.arguments)
-    return _page(topic.usage, [topic.summary, *data, *[""] * bool(options), *_aligned(options)], topic.example)
-
-
-def _family(name: str) -> Message:
-    family = FAMILIES[name]
-    names = dict.fromkeys(statistic for form in family.forms for statistic in form)
-    rows = {key: f"{STATISTICS[key].meaning}: {STATISTICS[key].domain.description}" for key in names}
-    prior = wording.distribution(family.prior) if family.prior else "none, so one must be given"
+def _family(family: Family) -> Message:
+    rows = {key: f"{tr(each.meaning)}: {each.domain.description}" for key, each in family.statistics.items()}
+    absent = tr("none, so one must be given")
+    prior = notation.distribution(family.prior) if family.prior else absent
     lines = [
-        f"Data: {', or '.join(' '.join(form) for form in family.forms)}",
-        *_aligned(rows),
-        f"Default prior: {prior}",
+        tr("Data: {forms}", forms=forms_text(family)),
+        *_aligned({**rows, **family.options}),
+        tr("Default prior: {prior}", prior=prior),
     ]
     if isinstance(family, ParameterFamily):
-        null = "none, so one must be given" if family.null is None else f"{family.parameter}={family.null:g}"
-        lines += [f"Parameter: {family.parameter}", f"Default H0: {null}"]
-    elif isinstance(family, JointFamily):
-        lines.append(f"H1: {family.alternative.format('the prior')}")
-    return _page(family.title, lines, family.example)
+        null = absent if family.null is None else f"{family.parameter}={family.null:g}"
+        lines += [tr("Parameter: {name}", name=family.parameter), tr("Default H0: {null}", null=null)]
+    return _page(tr(family.title), lines, family.example)
 
 
 def _function(name: str) -> Message:
     domains = DISTRIBUTIONS[name].parameters if name in DISTRIBUTIONS else {}
-    lines = [FUNCTIONS[name].help, *_aligned({key: domain.description for key, domain in domains.items()})]
+    lines = [tr(FUNCTIONS[name].help), *_aligned({key: domain.description for key, domain in domains.items()})]
     return _page(_usage(name), lines, FUNCTION_EXAMPLES.get(name, ""))
 
 
-_LISTS: dict[str, Callable[[], Message]] = {
-    "tests": lambda: _page(
-        "The data choose the test. For one in full: help NAME",
-        _aligned({name: family.example for name, family in FAMILIES.items()}),
-    ),
-    "priors": lambda: _page(
-        "Priors. medium, wide and ultrawide mean what they do in R's BayesFactor.",
-        _aligned({_usage(name): FUNCTIONS[name].help for name in DISTRIBUTIONS}),
-        "test t=2.3 n=30 prior=normal(0.4, 0.2)",
-    ),
-    "functions": lambda: _page(
-        "Functions", _aligned({_usage(name): f.help for name, f in FUNCTIONS.items() if name not in DISTRIBUTIONS})
-    ),
-}
-
-PAGES: dict[str, Callable[[], Message]] = {
-    **{name: partial(_function, name) for name in FUNCTIONS},
-    **{name: partial(_family, name) for name in FAMILIES},
-    **{name: partial(_page, guide.title, _aligned(guide.rows), guide.example) for name, guide in GUIDES.items()},
-    **{name: partial(_statement, name) for name in STATEMENTS},
-    **_LISTS,
-}
+def _guide(guide: Guide) -> Message:
+    return _page(tr(guide.title), _aligned(guide.rows), guide.example)
 
 
-def run_help(scope: Scope, command: nodes.Command, label: str | None) -> Message:
-    if not command.items:
-        return _overview()
-    topic = nodes.ungrouped(command.items[0]) if isinstance(command.items[0], nodes.Expression) else None
-    if len(command.items) > 1 or not isinstance(topic, nodes.Name | nodes.String):
-        raise BayesError("help takes one word.", "For example: help test")
-    if (page := _SYNONYMS.get(topic.text.casefold(), topic.text)) in PAGES:
-        return PAGES[page]()
-    if owner := next((name for name, statement in STATEMENTS.items() if topic.text in statement.arguments), None):
-        return _statement(owner)
-    raise BayesError(
-        f"There is no help on {topic.text}.", suggestion(topic.text, reversed(PAGES), "topics"), span=topic.span
+def _guides() -> dict[str, Guide]:
+    priors, others = (
+        {_usage(name): f.help for name, f in FUNCTIONS.items() if (name in DISTRIBUTIONS) == kind}
+        for kind in (True, False)
     )
+    return {
+        "tests": Guide(
+            N_("The data choose the test. For one in full: help NAME"),
+            {name: family.example for name, family in FAMILIES.items()},
+            "",
+        ),
+        "priors": Guide(
+            N_("Priors. medium, wide and ultrawide mean what they do in R's BayesFactor."),
+            priors,
+            "test t=2.3 n=30 prior=normal(0.4, 0.2)",
+        ),
+        "functions": Guide(N_("Functions"), others, ""),
+        **GUIDES,
+    }
+
+
+def pages(statements: Mapping[str, Statement]) -> dict[str, Callable[[], Message]]:
+    """Every page, by its topic."""
+    return {
+        **{name: partial(_function, name) for name in FUNCTIONS},
+        **{name: partial(_family, family) for name, family in FAMILIES.items()},
+        **{name: partial(_statement, statement) for name, statement in statements.items()},
+        **{name: partial(_guide, guide) for name, guide in _guides().items()},
+    }
+
+
+def _overview(statements: Mapping[str, Statement]) -> Message:
+    more = tr(
+        "For more: help NAME, where NAME is a statement, a function, or one of {topics}.", topics=", ".join(_guides())
+    )
+    lines = [*_aligned({name: statement.summary for name, statement in statements.items()}), "", more]
+    return _page(
+        tr("How strongly do the data favour this hypothesis over that one?"), lines, statements["test"].example
+    )
+
+
+def _help(call: Call) -> Outcome:
+    items, statements = call.node.items, call.registry
+    if not items:
+        return Finished(_overview(statements))
+    topic = nodes.ungrouped(items[0]) if isinstance(items[0], nodes.Expression) else None
+    if len(items) > 1 or not isinstance(topic, nodes.Name | nodes.String):
+        raise BayesError(tr("help takes one word."), tr("For example: {example}", example="help test"))
+    known = pages(statements)
+    owner = next((name for name, statement in statements.items() if topic.text in statement.arguments), "")
+    if page := known.get(_SYNONYMS.get(topic.text.casefold(), topic.text), known.get(owner)):
+        return Finished(page())
+    raise BayesError(
+        tr("There is no help on {topic}.", topic=topic.text), suggestion(topic.text, reversed(known)), span=topic.span
+    )
+
+
+HELP = Statement("help", _help, "help [TOPIC]", N_("Explains a statement, test, prior or function."), {}, "help t")

@@ -5,130 +5,142 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayesdsl.errors import BayesError, listing, plural
+from bayesdsl.analysis.comparing import Comparison, check_same_data
+from bayesdsl.analysis.outcome import Finished, Outcome
+from bayesdsl.analysis.testing import Test
+from bayesdsl.errors import BayesError, listing
 from bayesdsl.inference.domains import NUMBER, require
-from bayesdsl.inference.hypothesis import Spread
-from bayesdsl.inference.sampling import evidence, imported
+from bayesdsl.inference.engine import SAMPLING_METHODS
+from bayesdsl.inference.hypothesis import Composite
+from bayesdsl.inference.sampling import imported
+from bayesdsl.inference.sampling.model import BlockModel, DrawsModel
 from bayesdsl.interpreter.arguments import Arguments
 from bayesdsl.interpreter.catalog.continuous import ESTIMATE
-from bayesdsl.interpreter.models.blocks import Built, build, declared_name
+from bayesdsl.interpreter.models.blocks import build, declared_name
 from bayesdsl.interpreter.questions import log_prior_odds, parameter_hypotheses
 from bayesdsl.interpreter.sides import Side
-from bayesdsl.interpreter.values import as_numbers, noun
-from bayesdsl.results import wording
-from bayesdsl.results.description import Description, Message, Outcome
-from bayesdsl.results.sampled import DrawsTest, ModelComparison
-from bayesdsl.results.study import Study
+from bayesdsl.interpreter.statement import Call, Statement
+from bayesdsl.interpreter.study import Study
+from bayesdsl.interpreter.values import as_numbers
+from bayesdsl.messages import N_, tr, trn
+from bayesdsl.numerics.arrays import floats
+from bayesdsl.render import notation
+from bayesdsl.results.record import About, Message
 from bayesdsl.syntax import nodes
 from bayesdsl.syntax.unparse import unparse
 
-_DRAWS = replace(ESTIMATE, title="test of draws", example="test draws=d$mu prior=normal(0, 1) vs theta=0")
+_DRAWS = replace(ESTIMATE, title=N_("test of draws"), example="test draws=d$mu prior=normal(0, 1) vs theta=0")
 
 
-class Model(Outcome):
-    """A block as written. It meets its data when it is compared."""
-
-    noun = "a model"
+class Block(Finished):
+    """A model block as written. It meets its data when it is compared."""
 
     def __init__(self, block: nodes.ModelBlock, source: str) -> None:
         self.block, self.source = block, source  # a later call may compare it, and its errors point into this text
-
-    def describe(self) -> Description:
+        drawn = [line for line in block.lines if isinstance(line, nodes.Drawn)]
         lines = [
-            f"{'observe ' * line.observed}{unparse(line.target)} ~ {unparse(line.distribution)}"
-            for line in self.block.lines
-            if isinstance(line, nodes.Drawn)
+            f"{'observe ' if line.observed else ''}{unparse(line.target)} ~ {unparse(line.distribution)}"
+            for line in drawn
         ]
-        return Message(f"model {self.block.name.text}", lines).describe()
+        super().__init__(Message(f"model {block.name.text}", lines))
 
 
-def define_model(block: nodes.ModelBlock, source: str) -> Model:
+def _define(call: Call) -> Block:
+    block: nodes.ModelBlock = call.node
     declarations = [line for line in block.lines if not (isinstance(line, nodes.Drawn) and line.observed)]
     if len(declarations) == len(block.lines):
-        hint = "Mark the data's line with observe, as in: observe y ~ normal(mu, 1)"
-        raise BayesError(f"Model {block.name.text} observes no data.", hint, span=block.name.span)
+        hint = tr("Mark the data's line with observe, as in: observe y ~ normal(mu, 1)")
+        raise BayesError(tr("Model {name} observes no data.", name=block.name.text), hint, span=block.name.span)
     seen: set[str] = set()
     for name in map(declared_name, declarations):
         if name.text in seen:
-            raise BayesError(f"{name.text} is declared twice.", span=name.span)
+            raise BayesError(tr("{name} is declared twice.", name=name.text), span=name.span)
         seen.add(name.text)
-    return Model(block, source)
+    return Block(block, call.scope.source)
 
 
-def _weigh(built: Built, method: str | None, seed: int) -> evidence.Evidence:
-    network = built.network
-    if network.size == 0 or method == "quadrature" or (method is None and network.size == 1):
-        result = evidence.by_quadrature(network, seed)
-    elif method == "nested":
-        result = evidence.by_nested(network, seed)
-    else:
-        result = evidence.by_bridge(network, seed)
-    if not np.isfinite(result.log_value):
-        raise BayesError("The data are impossible under this model.")
-    return result
-
-
-def compare_models(names: Sequence[nodes.Name], arguments: Arguments, label: str | None) -> ModelComparison:
+def compare(label: str | None, names: Sequence[nodes.Name], arguments: Arguments) -> Outcome:
+    """The named blocks against the last."""
     method, seed, table = (
-        arguments.word("method", ("quadrature", "bridge", "nested")),
+        arguments.word("method", ("quadrature", *SAMPLING_METHODS)),
         arguments.seed(),
         arguments.table(),
     )
     log_prior = log_prior_odds(arguments, [name.text for name in names])
-    arguments.finish("a comparison of model blocks")
-    built: dict[str, Built] = {}
+    arguments.finish()
+    built: dict[str, BlockModel] = {}
     for name in names:
-        model = arguments.evaluate(name)
-        if not isinstance(model, Model) or name.text in built:
-            problem = "is listed twice" if name.text in built else f"is {noun(model)}, not a model block"
-            raise BayesError(
-                f"{name.text} {problem}.", "Formulas can be listed too: compare y ~ a * b, y ~ a", span=name.span
-            )
+        if name.text in built:
+            raise BayesError(tr("{name} is listed twice.", name=name.text), span=name.span)
+        if not isinstance(block := arguments.evaluate(name), Block):
+            hint = tr("Formulas can be listed too: compare y ~ a * b, y ~ a")
+            raise BayesError(tr("{name} is not a model block.", name=name.text), hint, span=name.span)
         try:
-            built[name.text] = this = build(arguments.scope, table, model.block)
+            built[name.text] = build(arguments.scope, table, block.block, method, seed)
         except BayesError as error:
-            raise error.locate(model.source) from None
-        first = built[names[0].text].observed
-        if first.keys() != this.observed.keys() or not all(np.array_equal(first[k], this.observed[k]) for k in first):
-            raise BayesError(
-                f"{names[0].text} and {name.text} do not observe the same data, so they cannot be compared.",
-                "Both must observe the same values, on the same scale, and both as counts or both as measurements.",
-                span=name.span,
-            )
-    results = {}
-    for name in names:
+            raise error.locate(block.source) from None
+    check_same_data(models := list(built.values()), list(built))
+    for name, model in zip(names, models, strict=True):
         try:
-            results[name.text] = _weigh(built[name.text], method, seed)
+            model.log_marginal()
         except BayesError as error:
-            raise BayesError(f"Model {name.text}: {error.message}", error.hint, span=name.span) from None
-    count = sum(map(len, built[names[0].text].observed.values()))
-    title = wording.labelled(label, f"evidence for {listing(built)}, {plural(count, 'observation')}")
-    notes = [f"Seed {seed}."] * any(result.method in ("bridge", "nested") for result in results.values())
-    return ModelComparison(title, results, [model.parameters for model in built.values()], log_prior, notes)
+            raise BayesError(
+                tr("Model {name}: {reason}", name=name.text, reason=error.message), error.hint, span=name.span
+            ) from None
+    count = trn("{count} observation", "{count} observations", sum(len(y) for _, y in models[0].observed))
+    notes = [tr("Seed {seed}.", seed=seed)] if any(model.fitted.method in SAMPLING_METHODS for model in models) else []
+    about = About(label, tr("evidence for {names}", names=listing(built)), count, notes=notes)
+    return Comparison(about, list(built), models, log_prior)
 
 
-def test_draws(sides: list[Side], arguments: Arguments, label: str | None) -> DrawsTest:
-    draws = as_numbers("draws", arguments.value("draws"))
-    NUMBER.check("draws", draws)
+def test_draws(label: str | None, sides: list[Side], arguments: Arguments) -> Outcome:
+    """The Savage-Dickey ratio, or the shares of two regions, from draws made elsewhere."""
+    draws = NUMBER.check("draws", as_numbers("draws", arguments.value("draws")))
     if len(np.unique(draws)) < imported.FEWEST_DRAWS:
-        raise BayesError(f"At least {imported.FEWEST_DRAWS} different draws are needed.", argument="draws")
+        raise BayesError(
+            tr("At least {count} different draws are needed.", count=imported.FEWEST_DRAWS), argument="draws"
+        )
     arguments.word("method", ["savage_dickey"])
     log_odds = log_prior_odds(arguments)
-    arguments.finish("a test of draws")
+    arguments.finish()
     _, claims = parameter_hypotheses(arguments.evaluate, Study(_DRAWS, {"draws": draws}), sides)
-    priors = {id(claim.prior): claim.prior for claim in claims if isinstance(claim, Spread)}
-    if (
-        len(priors) != 1
-        or len(claims) != 2
-        or any(side.formula for side in sides)
-        or max(len(log_odds), *(c.size for c in claims)) > 1
-    ):
-        raise BayesError(
-            "A test of draws takes the one prior that they were drawn under, and two hypotheses.",
-            f"For example: {_DRAWS.example}",
-        )
-    (prior,) = priors.values()
-    least, most = prior.support()
-    require((draws >= least) & (draws <= most), "The draw {} lies outside the prior's range", draws, argument="draws")
+    priors = {id(claim.prior): claim.prior for claim in claims if isinstance(claim, Composite)}
+    rows = max(len(log_odds), *(claim.size for claim in claims))
+    if (len(priors), len(claims), rows) != (1, 2, 1) or any(side.formula for side in sides):
+        message = tr("A test of draws takes the one prior that they were drawn under, and two hypotheses.")
+        raise BayesError(message, tr("For example: {example}", example=_DRAWS.example))
+    whole = Composite(*priors.values())  # type: ignore[arg-type]
+    least, most = whole.prior.support()
+    require(
+        (draws >= least) & (draws <= most),
+        N_("The draw {value} lies outside the prior's range."),
+        argument="draws",
+        value=draws,
+    )
     imported.require_mixing(imported.batched(draws[:, None]))
-    return DrawsTest(label, draws, Spread(prior), claims, log_odds)
+    note = tr("The draws must come from a model in which {prior}.", prior=notation.hypothesis("theta", whole))
+    texts, count = (
+        [notation.hypothesis("theta", claim) for claim in claims],
+        tr("{count:,} posterior draws", count=len(draws)),
+    )
+    first, null = (DrawsModel(draws, whole, claim) for claim in claims)
+    return Test(
+        About(label, tr("Savage-Dickey test"), count, texts, [note], None, "theta"),
+        first,
+        null,
+        log_odds,
+        floats(len(draws)),
+    )
+
+
+MODEL = Statement(
+    "model",
+    _define,
+    "model NAME { ... }",
+    N_("Any model, for compare: ~ declares a parameter, <- names an intermediate, and observe marks the data."),
+    {},
+    "y <- [1.2, 0.4, 2.1, 1.7, 0.9]\n"
+    "model shifted {\n  mu ~ normal(0, 1)\n  observe y ~ normal(mu, 1)\n}\n"
+    "model centred { observe y ~ normal(0, 1) }\ncompare shifted, centred",
+    "own",
+)

@@ -1,0 +1,184 @@
+"""`test` and `posterior`, for any kind of model."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, partial
+
+import numpy as np
+from scipy import special
+
+from bayesdsl.analysis import curves
+from bayesdsl.analysis.bayes_factors import against_last
+from bayesdsl.analysis.outcome import Outcome, Plots
+from bayesdsl.errors import BayesError
+from bayesdsl.inference.model import Model, Posterior, hypothesis_names
+from bayesdsl.messages import tr
+from bayesdsl.numerics.arrays import Floats, floats, stretch
+from bayesdsl.results.curves import Beliefs, Effects, EvidenceCurve
+from bayesdsl.results.evidence import Evidence, strengths
+from bayesdsl.results.record import ESTIMATES, About, Estimates, Fields
+from bayesdsl.results.tests import PosteriorResult, TestResult
+from bayesdsl.tables.vector import Vector
+
+_EFFECTS = {"effect": "median", "effect_lower": "lower", "effect_upper": "upper"}
+
+
+def estimates_of(posterior: Posterior, size: int = 1) -> Estimates:
+    """The posterior as a record, with a value for each of `size` rows if it has no names."""
+    size = len(posterior.summary.median) if posterior.names else max(size, len(posterior.summary.median))
+    median, lower, upper, mean = (stretch(values, size) for values in posterior.summary)
+    return Estimates(median, lower, upper, mean, posterior.names)
+
+
+def _inputs(models: Sequence[Model], size: int) -> dict[str, Vector]:
+    """The data, and then whatever else varies from row to row."""
+    given, varying = dict(models[0].inputs()), dict[str, Floats]()
+    owner = next((model for model in models if model.settings()), models[0])
+    for name, model in zip(hypothesis_names(len(models)), models, strict=True):
+        own = {} if model.shares_prior(owner) else model.settings()
+        varying |= {f"{name} {key}": values for key, values in {**own, **model.claim()}.items()}
+    varying = {f"prior {key}" if key in given else key: values for key, values in owner.settings().items()} | varying
+    columns = given | {name: values for name, values in varying.items() if len(values) > 1}
+    return {name: Vector(stretch(values, size)) for name, values in columns.items() if len(values) in (1, size)}
+
+
+class Test(Outcome):
+    """H1 against H0, in one row or in many."""
+
+    __test__ = False  # for pytest, which would take it for a test of ours
+
+    def __init__(
+        self,
+        about: About,
+        first: Model,
+        null: Model,
+        log_odds: Floats,
+        n: Floats | None = None,
+        unequal: Sequence[Model] = (),
+        origin: object = None,
+    ) -> None:
+        """`unequal` is the same two models with unequal variances, and `origin` is the caller's own."""
+        self.about, self.first, self.null, self.n, self.unequal, self.origin = about, first, null, n, unequal, origin
+        log_bf, log_error, method = against_last([first, null])[0]
+        self.size = max(len(log_bf), len(log_odds))
+        self.evidence = Evidence(stretch(log_bf, self.size), log_error, method, log_odds)
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        return self.first.posterior()
+
+    @cached_property
+    def p_value(self) -> Floats | None:
+        p_value = self.first.p_value(self.null)
+        return None if p_value is None else stretch(p_value, self.size)
+
+    @cached_property
+    def extras(self) -> Mapping[str, Floats]:
+        return self.first.extras(self.null)
+
+    @cached_property
+    def _unequal(self) -> "Test":
+        return Test(self.about, self.unequal[0], self.unequal[1], self.evidence.log_odds)
+
+    def _estimate(self, name: str, *, shown: bool = False) -> Vector:
+        return estimates_of((shown and self.posterior.shown) or self.posterior, self.size).fields()[name]()
+
+    def _p_value(self) -> Vector:
+        if self.p_value is None:
+            raise BayesError(tr("No classical test matches these hypotheses."))
+        return Vector(self.p_value)
+
+    def _n(self) -> Vector:
+        if self.n is None:
+            raise BayesError(tr("These data do not state a sample size."))
+        return Vector(stretch(self.n, self.size))
+
+    def fields(self) -> Fields:
+        fields = self.evidence.fields()
+        fields |= {"p_value": self._p_value, "n": self._n, "dropped": lambda: Vector.of(self.about.dropped or 0)}
+        if self.first.has_posterior():
+            fields |= {name: partial(self._estimate, name) for name in ESTIMATES}
+        if self.about.priors:
+            fields |= {name: partial(self._estimate, own, shown=True) for name, own in _EFFECTS.items()}
+        if self.unequal:
+            fields["bf10_unequal"] = lambda: self._unequal.field("bf10")
+        return fields | {name: partial(lambda key: Vector(self.extras[key]), name) for name in self.first.extra_names()}
+
+    def brief(self) -> TestResult:
+        """The record without anything costly."""
+        return TestResult(self.about, self.evidence, n=None if self.n is None else stretch(self.n, self.size))
+
+    def inputs(self) -> dict[str, Vector]:
+        """The columns that tell a table's rows apart."""
+        odds = {"odds": Vector(np.exp(self.evidence.log_odds))} if len(self.evidence.log_odds) > 1 else {}
+        return _inputs([self.first, self.null], self.size) | odds
+
+    def record(self) -> TestResult:
+        record = replace(self.brief(), p_value=self.p_value)
+        if self.size > 1:
+            return replace(record, inputs=self.inputs())
+        if self.about.priors:
+            record = replace(record, estimates=estimates_of(self.posterior.shown or self.posterior))
+        elif self.first.has_posterior() and not curves.is_point(self.first):
+            with suppress(BayesError):  # the Bayes factor still stands, and asking for $median gives the reason
+                record = replace(record, estimates=estimates_of(self.posterior))
+        with suppress(BayesError):  # so does the test that was asked for
+            if self.unequal and strengths(self._unequal.evidence.log_bf) != strengths(self.evidence.log_bf):
+                record = replace(record, unequal=replace(self._unequal.brief(), p_value=self._unequal.p_value))
+        return replace(record, extras=self.extras, is_restricted=self.first.is_restricted)
+
+    def main_test(self) -> "Test":
+        return self
+
+    def _by_row(self, with_p_values: bool) -> EvidenceCurve:
+        inputs = {name: x.values for name, x in self.inputs().items() if x.kind == "number" and np.ptp(x.values)}
+        name = max(inputs, key=lambda name: name in ("n", "n1"), default="row")
+        x = inputs.get(name, np.arange(1.0, self.size + 1))
+        return EvidenceCurve(name, x, self.evidence.log_bf, self._p_value().values if with_p_values else None)
+
+    def _beliefs(self) -> Beliefs:
+        names = [f"{name}: {text}" for name, text in zip(("H1", "H0"), self.about.hypotheses, strict=True)]
+        before = self.evidence.log_odds * floats([1, -1])
+        return Beliefs(names, special.expit(before), special.expit(before + self.evidence.log_bf * [1, -1]))
+
+    def _effects(self) -> Effects:
+        estimates = estimates_of(self.posterior.shown or self.posterior)
+        return Effects(estimates, self.about.parameter, self.first.is_restricted)
+
+    def plots(self) -> Plots:
+        if self.size > 1:
+            return {"evidence": partial(self._by_row, False), "pvalue": partial(self._by_row, True)}
+        own: Plots = {"posterior": self._effects} if self.about.priors else curves.plots(self.first, self.null)
+        return own | {"belief": self._beliefs} | curves.growth_plots(self.first, self.null, self.n)
+
+
+class Belief(Outcome):
+    """What to believe about a model's parameters, with nothing to compare it with."""
+
+    def __init__(self, about: About, model: Model, closed_form: str | None = None, origin: object = None) -> None:
+        self.about, self.model, self.closed_form, self.origin = about, model, closed_form, origin
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        return self.model.posterior()
+
+    def fields(self) -> Fields:
+        fields: Fields = {
+            name: partial(lambda key: estimates_of(self.posterior).fields()[key](), name) for name in ESTIMATES
+        }
+        return fields | ({"distribution": Vector.of_text([self.closed_form]).itself} if self.closed_form else {})
+
+    def record(self) -> PosteriorResult:
+        estimates = estimates_of(self.posterior.shown or self.posterior)
+        inputs = {} if estimates.names else _inputs([self.model], len(estimates.median))
+        return PosteriorResult(self.about, estimates, self.closed_form, inputs)
+
+    def plots(self) -> Plots:
+        if self.about.priors:
+            return {"posterior": lambda: Effects(self.record().estimates, self.about.parameter)}
+        return (
+            {"posterior": curves.plots(self.model, self.model)["posterior"]}
+            if len(self.posterior.summary.median) == 1
+            else {}
+        )

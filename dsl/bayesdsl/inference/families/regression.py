@@ -1,0 +1,27 @@
+"""A regression known only by its R^2 (Liang et al. 2008)."""
+
+from dataclasses import dataclass
+
+from scipy import special
+
+from bayesdsl.inference import zellner_siow
+from bayesdsl.inference.engine import Estimate
+from bayesdsl.inference.families.model import JointLikelihood
+from bayesdsl.inference.priors import ZellnerSiow
+from bayesdsl.numerics.arrays import Floats, floats
+
+
+@dataclass(frozen=True, eq=False)
+class Regression(JointLikelihood):
+    """Against the intercept alone."""
+
+    r2: Floats
+    n: Floats
+    predictors: Floats
+
+    def log_bf(self, prior: ZellnerSiow) -> Estimate:
+        odds, width = self.r2 / (1 - self.r2), self.n * prior.scale**2
+        return Estimate(*zellner_siow.log_bayes_factor(odds, self.n - 1, self.predictors, width), "quadrature")
+
+    def p_value(self) -> Floats:
+        return floats(special.betaincc(self.predictors / 2, (self.n - self.predictors - 1) / 2, self.r2))

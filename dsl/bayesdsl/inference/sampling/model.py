@@ -1,0 +1,98 @@
+"""Models that rest on sampling: a model block, and a hypothesis about posterior draws made elsewhere."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from bayesdsl.errors import BayesError
+from bayesdsl.inference.engine import Estimate
+from bayesdsl.inference.hypothesis import Composite, Hypothesis, Point
+from bayesdsl.inference.model import Model, Posterior, fingerprint
+from bayesdsl.inference.posterior import SUMMARY_QUANTILES, Summary
+from bayesdsl.inference.sampling import evidence, imported
+from bayesdsl.inference.sampling.network import Network
+from bayesdsl.messages import tr
+from bayesdsl.numerics.arrays import Floats, Ints, floats
+
+MOST_SEQUENTIAL_ROWS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class BlockModel(Model):
+    """Its marginal likelihood keeps every constant."""
+
+    tolerance = np.inf  # each method refuses by its own standard
+    network: Network | None  # made of closures, so a pickled model has only its results
+    parameters: Sequence[str]
+    observed: Sequence[tuple[bool, Floats]]  # each line's data, and whether they are counts
+    method: str | None
+    seed: int
+
+    @cached_property
+    def fitted(self) -> evidence.Evidence:
+        network = self.network
+        assert network is not None
+        if network.size == 0 or self.method == "quadrature" or (self.method is None and network.size == 1):
+            result = evidence.by_quadrature(network, self.seed)
+        else:
+            result = (evidence.by_nested if self.method == "nested" else evidence.by_bridge)(network, self.seed)
+        if not np.isfinite(result.log_value):
+            raise BayesError(tr("The data are impossible under this model."))
+        return result
+
+    def __getstate__(self) -> Mapping[str, object]:
+        return vars(self) | {"fitted": self.fitted, "network": None}
+
+    def data_key(self) -> Hashable:
+        pooled = (np.concatenate([[], *(y for is_count, y in self.observed if is_count == kind)]) for kind in (0, 1))
+        return "block", fingerprint(*map(np.sort, pooled))
+
+    def log_marginal(self) -> Estimate:
+        return Estimate(floats(self.fitted.log_value), floats(self.fitted.log_error), self.fitted.method)
+
+    def has_posterior(self) -> bool:
+        return bool(self.parameters)
+
+    def posterior(self) -> Posterior:
+        return Posterior(Summary(*self.fitted.summary), self.parameters)
+
+    def counts(self) -> tuple[int, Ints]:
+        if self.network is None or len(lengths := {len(y) for _, y in self.observed}) > 1:
+            return super().counts()
+        if (rows := lengths.pop()) > MOST_SEQUENTIAL_ROWS:
+            raise BayesError(
+                tr("A model block is refitted at every row, so the limit is {most:,} rows.", most=MOST_SEQUENTIAL_ROWS)
+            )
+        return rows, np.arange(1, rows + 1)
+
+    def first_rows(self, counts: Ints) -> Self:
+        assert self.network is not None
+        observed = [(is_count, y[: counts[0]]) for is_count, y in self.observed]
+        return replace(self, network=replace(self.network, rows=int(counts[0])), observed=observed)
+
+
+@dataclass(frozen=True, eq=False)
+class DrawsModel(Model):
+    """Its marginal likelihood is relative to that of the whole prior under which the draws were made."""
+
+    tolerance = np.inf  # too few draws are refused where they are counted
+    draws: Floats
+    whole: Composite
+    hypothesis: Hypothesis
+
+    def data_key(self) -> Hashable:
+        return "draws", fingerprint(self.draws, *self.whole.prior.arrays().values())
+
+    def log_marginal(self) -> Estimate:
+        return imported.log_marginal_from_draws(self.draws, self.whole, self.hypothesis)
+
+    def has_posterior(self) -> bool:
+        return True
+
+    def posterior(self) -> Posterior:
+        claim = self.hypothesis
+        kept = claim.value if isinstance(claim, Point) else self.draws[imported.inside(self.draws, claim)]
+        return Posterior(Summary(*np.append(np.quantile(kept, SUMMARY_QUANTILES), kept.mean())[:, None]))

@@ -1,0 +1,245 @@
+"""Tests and posteriors in words."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from bayesdsl.errors import BayesError
+from bayesdsl.messages import N_, tr, trn
+from bayesdsl.numerics.arrays import Floats
+from bayesdsl.render import notation
+from bayesdsl.render.description import Column, Description, Listing, columns, text_column
+from bayesdsl.results.evidence import strengths
+from bayesdsl.results.record import ESTIMATES, About, Estimates, Fields
+from bayesdsl.results.tests import PosteriorResult, TestResult
+from bayesdsl.tables.vector import Vector
+
+_ANSWERS = {
+    -5: N_("No, on decisive evidence"),
+    -4: N_("No, on very strong evidence"),
+    -3: N_("No, on strong evidence"),
+    -2: N_("No, on moderate evidence"),
+    2: N_("Yes, on moderate evidence"),
+    3: N_("Yes, on strong evidence"),
+    4: N_("Yes, on very strong evidence"),
+    5: N_("Yes, on decisive evidence"),
+}
+
+
+def hypothesis_lines(about: About) -> list[str]:
+    """H1 and H0, one a line."""
+    return [f"{name}  {text}" for name, text in zip(("H1", "H0"), about.hypotheses, strict=True)]
+
+
+def hypothesis_values(about: About) -> list[Column]:
+    """H1 and H0, for data formats."""
+    return [text_column(name, [text]) for name, text in zip(("h1", "h0"), about.hypotheses, strict=True)]
+
+
+def effects_caption(response: str, is_restricted: bool) -> str:
+    """What a model's effects are of."""
+    if is_restricted:
+        return tr("Effects without the order, in units of {response}", response=response)
+    return tr("Effects under H1, in units of {response}", response=response)
+
+
+def estimates_table(caption: str, first: str, estimates: Estimates, preview: int = 60) -> Listing:
+    """Named medians with their intervals."""
+    shown = [text_column(first, estimates.names or ()), *columns(estimates.fields(), ESTIMATES[:3])]
+    return Listing(tr("{caption}, with 95% intervals", caption=caption), shown, preview)
+
+
+def _fields(test: TestResult) -> Fields:
+    known: Mapping[str, Floats | None] = {"p_value": test.p_value, "n": test.n, **test.extras}
+    fields = test.evidence.fields() | {name: Vector(x).itself for name, x in known.items() if x is not None}
+    if test.estimates and not test.estimates.names:
+        fields |= test.estimates.fields()
+    if test.about.dropped is not None:
+        fields["dropped"] = Vector.of(test.about.dropped).itself
+    return fields | ({"bf10_unequal": test.unequal.evidence.fields()["bf10"]} if test.unequal else {})
+
+
+def _meta_answers(test: TestResult) -> list[str]:
+    logs = {name: float(values[0]) for name, values in test.extras.items()}
+
+    def answer(log_bf: float) -> str:
+        words = _ANSWERS.get(int(strengths(np.array(log_bf))), N_("The data do not say"))
+        return f"{tr(words)} (BF = {notation.from_log(log_bf)})"
+
+    return [
+        tr("Is there an effect in any study? {answer}.", answer=answer(logs["log_bf_any"])),
+        tr(
+            "Is the mean effect other than null? {answer}. BF10 is {common} if the studies share one effect, "
+            "and {random} if not.",
+            answer=answer(float(test.evidence.log_bf[0])),
+            common=notation.from_log(logs["log_bf_common"]),
+            random=notation.from_log(logs["log_bf_random"]),
+        ),
+        tr(
+            "Do the studies differ? {answer}. If they do, tau is {estimate}.",
+            answer=answer(logs["log_bf_heterogeneity"]),
+            estimate=notation.with_interval(logs["tau"], logs["tau_lower"], logs["tau_upper"]),
+        ),
+    ]
+
+
+def _second_opinion(other: TestResult) -> str:
+    log_bf = float(other.evidence.log_bf[0])
+    slots = {"bf": notation.from_log(log_bf), "label": notation.label(log_bf)}
+    if other.p_value is None:
+        return tr("That assumes equal variances. With variance=unequal, BF10 = {bf}, {label}.", **slots)
+    p = notation.equals(notation.p_value(float(other.p_value[0])))
+    return tr(
+        "That assumes equal variances. With variance=unequal, BF10 = {bf}, {label} (Welch's p {p}).", p=p, **slots
+    )
+
+
+def _details(test: TestResult) -> list[str]:
+    """The sentences that only some kinds of test have."""
+    details = [_second_opinion(test.unequal)] if test.unequal else []
+    return details + (_meta_answers(test) if "log_bf_any" in test.extras else [])
+
+
+def _lines(test: TestResult) -> list[str]:
+    evidence = test.evidence
+    log_bf, odds = float(evidence.log_bf[0]), float(np.exp(evidence.log_odds[0]))
+    winner, loser = ("H1", "H0") if log_bf > 0 else ("H0", "H1")
+    ratio = tr(
+        "The data are {ratio} times more likely under {winner} than under {loser}.",
+        ratio=notation.from_log(abs(log_bf), 3),
+        winner=winner,
+        loser=loser,
+    )
+    beliefs = [
+        tr(
+            "P(H1 | data) {probability} at prior odds {odds}",
+            probability=notation.equals(notation.probability(float(evidence.fields()["p_h1"]().values[0]))),
+            odds=f"{notation.number(odds)}:1" if odds >= 1 else f"1:{notation.number(1 / odds)}",
+        )
+    ]
+    if test.p_value is not None:
+        beliefs.append(tr("classical p {p}", p=notation.equals(notation.p_value(float(test.p_value[0])))))
+    lines = [
+        *hypothesis_lines(test.about),
+        f"BF10 = {notation.from_log(log_bf)}   BF01 = {notation.from_log(-log_bf)}   {notation.label(log_bf)}",
+        ratio if abs(log_bf) > 0.005 else tr("The data are about equally likely under H1 and H0."),
+        "     ".join(beliefs),
+    ]
+    if test.estimates and not test.estimates.names:
+        lines.append(
+            tr(
+                "{parameter} under H1: {estimate}",
+                parameter=test.about.parameter,
+                estimate=notation.estimate(test.estimates),
+            )
+        )
+    lines += _details(test)
+    if evidence.log_error[0] > 1e-4:
+        lines.append(
+            tr(
+                "Numerical error in BF10: {error} ({method}).",
+                error=notation.error(float(evidence.log_error[0])),
+                method=evidence.method,
+            )
+        )
+    return lines
+
+
+def describe_test(test: TestResult) -> Description:
+    """One test in prose, or several as a table."""
+    about, fields, size = test.about, _fields(test), len(test.evidence.log_bf)
+    if size > 1:
+        names: list[str] = [x for x in ("bf10", "bf01", "log_bf10", "p_h1", "p_value", "evidence") if x in fields]
+        inputs = [Column(name, vector, "plain") for name, vector in test.inputs.items()]
+        title = trn("{title}, {count} row", "{title}, {count} rows", size, title=about.heading)
+        table = Listing("", [*inputs, *columns(fields, names)])
+        return Description(title, hypothesis_lines(about), hypothesis_values(about), [table], about.notes)
+    usual = ("bf10", "bf01", "log_bf10", "evidence", "p_h1", "p_h0", "p_value", *ESTIMATES[:3], "n", "dropped")
+    names = [name for name in (*usual, "method", "log_error", "bf10_unequal", *test.extras) if name in fields]
+    values, tables = [*hypothesis_values(about), *columns(fields, names)], []
+    if test.estimates and test.estimates.names:
+        tables.append(estimates_table(effects_caption(about.parameter, test.is_restricted), "effect", test.estimates))
+    return Description(about.heading, _lines(test), values, tables, about.notes, values_lead=True)
+
+
+def accuracy(method: str, log_error: float) -> str:
+    """How a Bayes factor was computed, and how well."""
+    return (
+        tr("exact")
+        if method == "exact"
+        else tr("{method}, error {error}", method=method, error=notation.error(log_error))
+    )
+
+
+def report_test(test: TestResult) -> str:
+    """The test, its hypotheses, its Bayes factor and its estimate."""
+    about, evidence = test.about, test.evidence
+    if len(evidence.log_bf) > 1:
+        raise BayesError(
+            tr("A report is about one test, and this is a table of {count:,}.", count=len(evidence.log_bf))
+        )
+    log_bf = float(evidence.log_bf[0])
+    sentences = [
+        tr(
+            "A Bayesian {title}, comparing H1 ({first}) with H0 ({null}), gave {name} = {bf} ({accuracy}), "
+            "which is {label}.",
+            title=about.title,
+            first=about.hypotheses[0],
+            null=about.hypotheses[1],
+            name="BF10" if log_bf >= 0 else "BF01",
+            bf=notation.from_log(abs(log_bf)),
+            accuracy=accuracy(evidence.method, float(evidence.log_error[0])),
+            label=notation.label(log_bf),
+        )
+    ]
+    if about.priors:
+        sentences.append(tr("It used {priors}.", priors=about.priors))
+    else:
+        sentences += about.notes
+    if test.estimates and not test.estimates.names:
+        estimate = notation.estimate(test.estimates)
+        sentences.append(
+            tr(
+                "The posterior median of {parameter} under H1 was {estimate}.",
+                parameter=about.parameter,
+                estimate=estimate,
+            )
+        )
+    return " ".join([*sentences, *_details(test)])
+
+
+def describe_posterior(belief: PosteriorResult) -> Description:
+    """One belief in prose, or several as a table."""
+    about, estimates = belief.about, belief.estimates
+    values, own = [text_column("prior", about.hypotheses[:1])], columns(estimates.fields(), ESTIMATES)
+    if estimates.names:
+        table = estimates_table(tr("Effects in units of {response}", response=about.parameter), "effect", estimates)
+        return Description(about.heading, about.hypotheses[:1], tables=[table], notes=about.notes)
+    lines = [tr("prior      {prior}", prior=about.hypotheses[0])]
+    if len(estimates.median) > 1:
+        inputs = [Column(name, vector, "plain") for name, vector in belief.inputs.items()]
+        return Description(about.heading, lines, values, [Listing("", inputs + own)], about.notes)
+    if belief.closed_form:
+        lines.append(tr("posterior  {posterior}", posterior=belief.closed_form))
+        own.append(text_column("distribution", [belief.closed_form]))
+    lines.append(
+        tr(
+            "median {estimate}     mean {mean}",
+            estimate=notation.estimate(estimates),
+            mean=notation.number(float(estimates.mean[0])),
+        )
+    )
+    return Description(about.heading, lines, values + own, notes=about.notes)
+
+
+def report_posterior(belief: PosteriorResult) -> str:
+    """The prior, and the median with its interval."""
+    if len(belief.estimates.median) > 1:
+        raise BayesError(
+            tr("A report is about one posterior, and this has {count:,}.", count=len(belief.estimates.median))
+        )
+    return tr(
+        "Under the prior {prior}, the posterior median was {estimate}.",
+        prior=belief.about.hypotheses[0],
+        estimate=notation.estimate(belief.estimates),
+    )

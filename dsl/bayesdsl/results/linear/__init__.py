@@ -1,1 +1,0 @@
-"""Results about linear models."""
