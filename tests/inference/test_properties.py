@@ -32,6 +32,7 @@ FAMILIES = {
     "estimate": ("estimate=t se=s df=n", "uniform(-4, 4)", "theta", 0),
     "correlation": ("r=r n=n", "stretched_beta(s)", "rho", 0),
     "a/b": ("k1=k n1=n k2=j n2=m", "normal(0, s)", "log_or", 0),
+    "rates": ("count1=k exposure1=s count2=j exposure2=m", "normal(0, s)", "log_ratio", 0),
     "unequal": ("mean1=t sd1=s n1=n mean2=0 sd2=1 n2=m variance=unequal", "cauchy(0, 1)", "delta", 0),
 }
 each_family = pytest.mark.parametrize(("data", "prior", "name", "null"), FAMILIES.values(), ids=FAMILIES)
@@ -185,3 +186,12 @@ def test_corners_of_the_domain(script, expected):
 )
 def test_what_cannot_be_computed_is_refused(script, words):
     assert words in refusal(script).message
+
+
+def test_two_rates_against_scipy():
+    def chance(log_ratio):
+        return stats.binom.pmf(24, 36, 1 / (1 + 1450 / 1100 * np.exp(-log_ratio)))
+
+    result = evaluate("test count1=24 exposure1=1100 count2=12 exposure2=1450")
+    close(result.bf10, stats.norm.expect(chance, lb=-8, ub=8) / chance(0))
+    close(result.p_value, stats.binomtest(24, 36, 1100 / 2550).pvalue)

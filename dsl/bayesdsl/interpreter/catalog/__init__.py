@@ -1,6 +1,6 @@
 """The tests that the language offers. Everything else that knows of them reads this registry."""
 
-from bayesdsl.interpreter.catalog import categorical, continuous, counted, means
+from bayesdsl.interpreter.catalog import categorical, continuous, counted, means, rates
 from bayesdsl.interpreter.study import Family, ParameterFamily
 
 FAMILIES: dict[str, Family] = {
@@ -13,6 +13,7 @@ FAMILIES: dict[str, Family] = {
         continuous.CORRELATION,
         counted.POISSON,
         counted.AB,
+        rates.TWO_RATES,
         categorical.MULTINOMIAL,
         categorical.CONTINGENCY,
         continuous.REGRESSION,
