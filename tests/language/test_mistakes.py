@@ -36,7 +36,7 @@ from support import refusal
         ("coin <- test k=6 n=9; coin$bf", "bf", "Did you mean"),
         ("log(c(1, -2))", "log(c(1, -2))", "row 2"),
         ("1:3 + 1:2", "1:3 + 1:2", "lengths differ"),
-        ("mean(c(1, NA))", "mean(c(1, NA))", "na.rm"),
+        ("quantile(c(1, NA))", "quantile(c(1, NA))", "na.rm"),
         ("hypotheses <a: 0.5, b: 0.5> given e <a: 4, b: 0.5>", "4", "from 0 to 1"),
         ("hypotheses <a: 0.5, b: 0.5> given e <a: 1, c: 0.5>", "e <a: 1, c: 0.5>", "c is not one of"),
     ],

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 from bayesdsl.errors import BayesError, Span, did_you_mean
 from bayesdsl.inference.domains import COUNT, Domain
 from bayesdsl.interpreter.expressions import Evaluator
+from bayesdsl.interpreter.functions.files import read
 from bayesdsl.interpreter.scope import Scope, Value
-from bayesdsl.interpreter.table_functions import read
 from bayesdsl.interpreter.values import as_number, as_table, as_text, one_of
 from bayesdsl.messages import N_, tr
 from bayesdsl.syntax import nodes

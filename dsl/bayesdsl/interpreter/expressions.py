@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from bayesdsl.analysis.outcome import Outcome
 from bayesdsl.errors import BayesError, did_you_mean, listing
-from bayesdsl.interpreter import operators
-from bayesdsl.interpreter.calls import Given
-from bayesdsl.interpreter.functions import FUNCTIONS, concatenate
+from bayesdsl.interpreter import indexing, operators
+from bayesdsl.interpreter.functions import FUNCTIONS
+from bayesdsl.interpreter.functions.basic import concatenate
+from bayesdsl.interpreter.functions.calls import Given
 from bayesdsl.interpreter.scope import Scope, Value
 from bayesdsl.interpreter.values import as_numbers, as_table, as_vector, noun
 from bayesdsl.messages import N_, tr
@@ -29,9 +31,13 @@ _R_FUNCTIONS = {
     "read_csv": N_('Use read("file.csv").'),
     "library": N_("Nothing needs loading: leave this line out."),
     "print": N_("A name or expression on its own prints."),
-    "head": N_("A table's name on its own prints its first rows."),
+    "write.csv": N_('Use write(d, "file.csv").'),
+    "paste0": N_('Use paste(a, b, sep="").'),
+    "cbind": N_('Choose columns with d[c("a", "b")], and add one with d$x <- values.'),
+    "pivot_wider": N_("Use wider(); see: help wider"),
+    "as.factor": N_("Use factor(x)."),
     "Error": N_("For repeated measures, add subject=id."),
-    "summary": N_("A name on its own prints."),
+    "summary": N_("For a table, write: describe d. A result's name on its own prints it."),
     "t.test": N_("Write, for example: test y ~ group data=d"),
     "ttestBF": N_("Write, for example: test y ~ group data=d"),
     "proportionBF": N_("Write, for example: test k=65 n=100"),
@@ -46,11 +52,11 @@ _R_FUNCTIONS = {
 
 def bind(
     call: nodes.Call, required: tuple[str, ...], optional: tuple[str, ...] = (), variadic: bool = False
-) -> tuple[dict[str, nodes.Expression], list[tuple[str | None, nodes.Expression]]]:
+) -> tuple[dict[str, Any], list[tuple[str | None, Any]]]:
     """Match a call's arguments to parameters as R does: by name first, and then by position."""
     name, parameters = call.function.text, required + optional
     usage = tr("Write {usage}.", usage=f"{name}({', '.join([*required, *(f'{option}=' for option in optional)])})")
-    bound: dict[str, nodes.Expression] = {}
+    bound: dict[str, nodes.Expression | nodes.Formula] = {}
     for item in call.arguments:
         if isinstance(item, nodes.Argument) and (item.name.text in parameters or not variadic):
             if item.name.text not in parameters:
@@ -61,7 +67,7 @@ def bind(
                 raise BayesError(tr("{name} is given twice.", name=item.name.text), span=item.span)
             bound[item.name.text] = item.value
     vacant = [parameter for parameter in (required if variadic else parameters) if parameter not in bound]
-    rest: list[tuple[str | None, nodes.Expression]] = []
+    rest: list[tuple[str | None, nodes.Expression | nodes.Formula]] = []
     for item in call.arguments:
         if isinstance(item, nodes.Argument):
             rest += [] if item.name.text in parameters else [(item.name.text, item.value)]
@@ -79,14 +85,6 @@ def bind(
 def placed(error: BayesError, arguments: Mapping[str, nodes.Expression]) -> BayesError:
     """Point an error that names an argument at that argument."""
     return error.at(arguments[error.argument].span) if error.argument and error.argument in arguments else error
-
-
-def _quoted_names(node: nodes.Expression, scope: Scope) -> nodes.Expression:
-    """Columns may be listed bare, as in c(pre, post)."""
-    items = nodes.children(node) if isinstance(node, nodes.Call | nodes.ListOf) else ()
-    if not items or not all(isinstance(item, nodes.Name) and item.text not in scope.names for item in items):
-        return node
-    return nodes.ListOf(node.span, tuple(nodes.String(name.span, name.text) for name in nodes.names_in(node)))
 
 
 def name_clash(name: str) -> BayesError:
@@ -134,6 +132,14 @@ class Evaluator:
                 return self._field(self(node.owner), node.name)
             case nodes.Index():
                 return self._index(self(node.owner), as_vector(tr("The position"), self(node.position)), node)
+            case nodes.Section():
+                return indexing.section(as_table(tr("The value before ["), self(node.owner)), *self.positions(node))
+        raise BayesError(tr("A formula has no meaning here."))
+
+    def positions(self, node: nodes.Section) -> tuple[Vector | None, Vector | None]:
+        """The rows and the columns that it chooses, or None for all."""
+        rows, columns = (part and as_vector(tr("The position"), self(part)) for part in (node.rows, node.columns))
+        return rows, columns
 
     def _named(self, name: str) -> Value:
         if self.table is not None and name in self.table.loaders:
@@ -197,7 +203,12 @@ class Evaluator:
     def _index(self, owner: Value, position: Vector, node: nodes.Index) -> Value:
         if isinstance(owner, Table | Outcome) and position.kind == "text" and len(position) == 1:
             return self._field(owner, nodes.Name(node.position.span, position.labels()[0] or ""))
-        return operators.index(as_vector(tr("The value before ["), owner), position)
+        if isinstance(owner, Table):
+            return owner.select(indexing.column_names(owner, position))
+        return indexing.elements(as_vector(tr("The value before ["), owner), position)
+
+    def _within(self, node: nodes.Expression, table: Table | None) -> Value:
+        return Evaluator(self.scope, table or self.table)(node)
 
     def _call(self, call: nodes.Call) -> Value:
         name = call.function.text
@@ -211,13 +222,11 @@ class Evaluator:
         function = FUNCTIONS[name]
         bound, rest = bind(call, function.required, function.optional, function.variadic)
         try:
-            if name == "longer" and "columns" in bound:
-                bound["columns"] = _quoted_names(bound["columns"], self.scope)
-            if name == "subset":  # its condition sees the table's columns
-                table = as_table("data", self(bound["data"]))
-                named: dict[str, Value] = {"data": table, "condition": Evaluator(self.scope, table)(bound["condition"])}
-            else:
-                named = {key: self(item, as_written=name == "as.character") for key, item in bound.items()}
-            return function.run(Given(named, [(key, self(item)) for key, item in rest], self.scope.host))
+            written = {key: item for key, item in bound.items() if key in function.unevaluated}
+            named = {
+                key: self(item, as_written=function.takes_flawed) for key, item in bound.items() if key not in written
+            }
+            others = [(key, self(item)) for key, item in rest]
+            return function.run(Given(named, others, self.scope.host, written, self._within))
         except BayesError as error:
             raise placed(error, bound) from None

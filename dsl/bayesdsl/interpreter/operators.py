@@ -1,4 +1,4 @@
-"""Arithmetic, comparison, logic and indexing, as in R. A missing value stays missing; no new one is ever made."""
+"""Arithmetic, comparison and logic, as in R. A missing value stays missing; no new one is ever made."""
 
 from collections.abc import Callable
 
@@ -72,7 +72,7 @@ def _comparable(left: Value, right: Value, operator: str) -> tuple[Floats, Float
     if operator not in ("==", "!=", "%in%"):
         raise BayesError(
             tr("Text has no order, so it cannot be compared with {operator}.", operator=operator),
-            tr("Use ==, != or %in%."),
+            tr('Use ==, != or %in%. Dates can be compared after as.Date("2024-03-01").'),
         )
     return _in_shared_levels(as_vector(tr("The left side"), left), as_vector(tr("The right side"), right))
 
@@ -105,7 +105,9 @@ def binary(operator: str, left: Value, right: Value) -> Vector:
         return _logical(decided == (operator == "|"), ~decided & (np.isnan(a) | np.isnan(b)))
     result = defined(ARITHMETIC[operator], f"{{}} {operator} {{}}", a, b)
     named = (side.names for side in (left, right) if isinstance(side, Vector) and len(side) == len(result))
-    return Vector(result, names=next(filter(None, named), None))
+    dates = [getattr(side, "is_date", False) for side in (left, right)]
+    is_date = (operator == "+" and sum(dates) == 1) or (operator == "-" and dates == [True, False])
+    return Vector(result, names=next(filter(None, named), None), is_date=is_date)
 
 
 def unary(operator: str, operand: Value) -> Vector:
@@ -114,23 +116,3 @@ def unary(operator: str, operand: Value) -> Vector:
         return _logical(values == 0, np.isnan(values))
     assert isinstance(operand, Vector)
     return Vector(-values if operator == "-" else values, names=operand.names)
-
-
-def index(owner: Vector, position: Vector) -> Vector:
-    where = position.values
-    if position.kind == "logical":
-        common_length({tr("the vector"): len(owner), tr("the condition"): len(where)})
-        return owner.take(np.broadcast_to(where == 1, max(len(owner), len(where)))[: len(owner)])
-    if position.kind == "text":
-        return owner.take(np.array([owner.position(label or "NA") for label in position.labels()], dtype=np.int64))
-    inside = (where == np.floor(where)) & (np.abs(where) >= 1) & (np.abs(where) <= len(owner))
-    require(
-        inside,
-        N_("There is no element {position}: positions run from 1 to {count:,}."),
-        position=where,
-        count=len(owner),
-    )
-    if (where > 0).all():
-        return owner.take(where.astype(np.int64) - 1)
-    require(where < 0, N_("Positions to keep and to leave out cannot be mixed."))
-    return owner.take(np.delete(np.arange(len(owner)), -where.astype(np.int64) - 1))

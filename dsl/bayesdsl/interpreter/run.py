@@ -2,6 +2,7 @@
 
 from bayesdsl.errors import BayesError
 from bayesdsl.interpreter.expressions import CONSTANTS, Evaluator, placed
+from bayesdsl.interpreter.replacing import replaced
 from bayesdsl.interpreter.scope import Scope, Value
 from bayesdsl.interpreter.statement import Call
 from bayesdsl.interpreter.statements import STATEMENTS
@@ -44,6 +45,13 @@ def _value(scope: Scope, statement: nodes.Statement, target: str | None = None) 
                 raise BayesError(tr("This statement has no value to name."), tr("Write it on its own."))
             scope.names[name.text] = value
             return value
+        case nodes.Replacement():
+            is_null = isinstance(statement.value, nodes.Name) and statement.value.text == "NULL"
+            name, value = replaced(
+                Evaluator(scope), statement.target, None if is_null else _value(scope, statement.value)
+            )
+            scope.names[_bindable(name)] = value
+            return value
         case nodes.Hypotheses():
             return _run(scope, "hypotheses", statement, None, target)
         case nodes.UpdateBeliefs():
@@ -70,4 +78,4 @@ def execute(scope: Scope, statement: nodes.Statement) -> Value | None:
 
 def is_silent(statement: nodes.Statement) -> bool:
     """Whether a script shows nothing for it, as R shows nothing for an assignment."""
-    return isinstance(statement, nodes.Assignment | nodes.LikelihoodLine | nodes.ModelBlock)
+    return isinstance(statement, nodes.Assignment | nodes.Replacement | nodes.LikelihoodLine | nodes.ModelBlock)

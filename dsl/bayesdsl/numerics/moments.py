@@ -26,6 +26,12 @@ def correlation(x: Floats, y: Floats) -> float:
     return float(x @ y / np.sqrt((x @ x) * (y @ y)))
 
 
+def ranks(x: Floats) -> Floats:
+    """From 1, with ties given their mean."""
+    _, places, counts = np.unique(x, return_inverse=True, return_counts=True)
+    return typed((np.cumsum(counts) - (counts - 1) / 2)[places])
+
+
 def is_constant(x: Floats) -> bool:
     """Whether the values are all the same apart from floating-point rounding."""
     low, high = float(x.min()), float(x.max())

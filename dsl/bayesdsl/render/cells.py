@@ -25,7 +25,7 @@ def printable(text: str) -> str:
 
 def shown(column: Column) -> list[str]:
     vector = column.vector
-    if vector.kind != "number":
+    if vector.kind != "number" or vector.is_date:
         return [
             "NA" if label is None else printable(tr(label) if column.style == "words" else label)
             for label in vector.labels()
@@ -41,7 +41,7 @@ def shown(column: Column) -> list[str]:
 def data(column: Column, beyond_range: str | None = None) -> list[Datum]:
     """Missing values are None. So is a Bayes factor that no float can hold, unless `beyond_range` formats it."""
     vector = column.vector
-    if vector.kind == "text":
+    if vector.kind == "text" or vector.is_date:
         return list(vector.labels())
     finite = np.isfinite(vector.values)
     plain: NDArray[Any] = vector.values

@@ -15,6 +15,8 @@ _KINDS = {"number": N_("number"), "logical": N_("logical")}
 def _column_type(vector: Vector) -> str:
     if vector.flaw:
         kind = tr("unusable")
+    elif vector.is_date:
+        kind = tr("date")
     elif vector.is_coded:
         kind = trn("labelled codes, {count} level", "labelled codes, {count} levels", len(vector.as_factor().levels))
     elif vector.kind == "text":

@@ -26,23 +26,24 @@ def as_json(description: Description) -> str:
     return json.dumps(record, allow_nan=False)
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """A spreadsheet would run text that starts like a formula, so that gets an apostrophe in front."""
-    text = printable(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def _csv_cells(column: Column) -> list[Datum]:
     if column.vector.kind != "number":
         factor = column.vector.as_factor()
-        column = column._replace(vector=replace(factor, levels=tuple(map(_inert, factor.levels))))
+        column = column._replace(
+            vector=replace(factor, levels=tuple(inert(printable(level)) for level in factor.levels))
+        )
     return data(column, beyond_range="{}")
 
 
 def _csv_block(columns: Sequence[Column]) -> str:
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(_inert(column.name) for column in columns)
+    writer.writerow(inert(printable(column.name)) for column in columns)
     writer.writerows(zip(*map(_csv_cells, columns), strict=True))
     return out.getvalue().removesuffix("\n")
 

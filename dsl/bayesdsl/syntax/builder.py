@@ -52,6 +52,12 @@ class Builder:
     def assignment(self, parts: Parts) -> nodes.Assignment:
         return nodes.Assignment(_span(*parts), _name(parts[0]), parts[1])
 
+    def replacement(self, parts: Parts) -> nodes.Replacement:
+        return nodes.Replacement(_span(*parts), parts[0], parts[1])
+
+    def section(self, parts: Parts) -> nodes.Section:
+        return nodes.Section(_span(parts[0], parts[5]), parts[0], parts[2], parts[4])
+
     def command(self, parts: Parts) -> nodes.Command:
         parts = [part for part in parts if part is not None]
         label = _name(parts[1]) if len(parts) > 1 and isinstance(parts[1], str) else None

@@ -20,7 +20,6 @@ _SLIPS = (
     (r"\bhypotheses\b", _BELIEFS),
     (r"^\s*likelihood\b", N_("Write, for example: likelihood fever <covid: 0.8, cold: 0.3>")),
     (r"=\s*-?\d+,\d", N_("Use a point for decimals in a script: 0.5")),
-    (r"\w\s*\[[^\]\[]*,", N_("Take a column with d$name, and rows with subset(d, condition).")),
     (r"\bin\s*\([^()]*,", N_("An interval takes square brackets: delta in [-0.1, 0.1]")),
     (r"^\s*\?", N_("For help, write: help test")),
     (
@@ -28,10 +27,6 @@ _SLIPS = (
         N_("There are no model functions. Write, for example: test y ~ group data=d"),
     ),
     (r"\d\s*<=?\s*\w+\s*<", N_("Write an interval as: delta in [-0.1, 0.1]")),
-    (
-        r"[\]$]\s*\w*\s*<-\s",
-        N_("A table cannot be changed. Name the new column, z <- d$x + d$y, and use z in a formula."),
-    ),
     (r"%>%|\|>", N_("There are no pipes. Name each step: d2 <- subset(d, age > 30)")),
     (r"->", N_("Assignment points left: x <- 1")),
     (

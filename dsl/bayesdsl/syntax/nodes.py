@@ -57,6 +57,15 @@ class Index(NamedTuple):
     position: Expression
 
 
+class Section(NamedTuple):
+    """`d[rows, columns]`, either of which may be left out."""
+
+    span: Span
+    owner: Expression
+    rows: Expression | None
+    columns: Expression | None
+
+
 class Argument(NamedTuple):
     span: Span
     name: Name
@@ -66,10 +75,10 @@ class Argument(NamedTuple):
 class Call(NamedTuple):
     span: Span
     function: Name
-    arguments: tuple[Expression | Argument, ...]
+    arguments: tuple[Expression | Argument | Formula, ...]
 
 
-Expression: TypeAlias = Number | String | Name | Unary | Binary | Group | ListOf | Field | Index | Call
+Expression: TypeAlias = Number | String | Name | Unary | Binary | Group | ListOf | Field | Index | Section | Call
 
 
 class Relation(NamedTuple):
@@ -151,13 +160,23 @@ class Assignment(NamedTuple):
     value: Statement
 
 
+class Replacement(NamedTuple):
+    """An assignment to a part of a value, such as `d$x` or `names(d)[2]`."""
+
+    span: Span
+    target: Expression
+    value: Statement
+
+
 class ModelBlock(NamedTuple):
     span: Span
     name: Name
     lines: tuple[Drawn | Assignment, ...]
 
 
-Statement: TypeAlias = Expression | Command | Hypotheses | UpdateBeliefs | LikelihoodLine | ModelBlock | Assignment
+Statement: TypeAlias = (
+    Expression | Command | Hypotheses | UpdateBeliefs | LikelihoodLine | ModelBlock | Assignment | Replacement
+)
 
 
 def children(node: Expression) -> tuple[Expression, ...]:
@@ -168,8 +187,11 @@ def children(node: Expression) -> tuple[Expression, ...]:
             return (first, second)
         case ListOf():
             return node.items
+        case Section():
+            return tuple(filter(None, node[1:]))
         case Call():
-            return tuple(item.value if isinstance(item, Argument) else item for item in node.arguments)
+            items = (item for item in node.arguments if not isinstance(item, Formula))
+            return tuple(item.value if isinstance(item, Argument) else item for item in items)
     return ()
 
 
@@ -188,3 +210,11 @@ def ungrouped(node: Expression) -> Expression:
     while isinstance(node, Group):
         node = node.inner
     return node
+
+
+def summands(node: Expression) -> list[Expression]:
+    """The parts of a list of variables, whether it is written a + b, a * b or a:b."""
+    node, found = ungrouped(node), list[Expression]()
+    while isinstance(node, Binary) and node.operator in "+*:":
+        found, node = [*summands(node.right), *found], ungrouped(node.left)
+    return [node, *found]

@@ -45,6 +45,9 @@ _CONTINUING = {
 }
 
 
+_TARGET = {"NAME", "STRING", "_DOLLAR", "OPEN", "OPEN_SQUARE"}  # what may come before an assignment's arrow
+
+
 class Vocabulary(NamedTuple):
     """The words that begin statements: with a name and then items, with items alone, and with rules of their own."""
 
@@ -64,8 +67,14 @@ class _Lines(PostLex):
 
     def process(self, stream: Iterator[Token]) -> Iterator[Token]:
         opened: list[Token] = []
-        previous = ""
+        previous, may_assign = "", True
         for token in stream:
+            if token.type == "_ASSIGN" and token == "<-" and (opened or not may_assign):  # as in (d$x<-1)
+                yield from (Token.new_borrow_pos(kind, text, token) for kind, text in (("LESS", "<"), ("MINUS", "-")))
+                previous = "MINUS"
+                continue
+            if not opened and token.type not in _TARGET:
+                may_assign = token.type in ("_END", "_OPEN_BLOCK")
             if token.type in ("OPEN", "OPEN_SQUARE"):
                 opened.append(token)
                 if len(opened) > DEEPEST_BRACKETS:

@@ -9,7 +9,7 @@ def quoted(name: str) -> str:
     return name if re.fullmatch(r"(?!\d)[\w.]+", name) else f"`{name}`"
 
 
-def unparse(node: nodes.Expression | nodes.Argument) -> str:
+def unparse(node: nodes.Expression | nodes.Argument | nodes.Formula | None) -> str:
     match node:
         case nodes.Number():
             return f"{node.value:.15g}"
@@ -30,6 +30,12 @@ def unparse(node: nodes.Expression | nodes.Argument) -> str:
             return f"{unparse(node.owner)}${unparse(node.name)}"
         case nodes.Index():
             return f"{unparse(node.owner)}[{unparse(node.position)}]"
+        case nodes.Section():
+            return f"{unparse(node.owner)}[{unparse(node.rows)}, {unparse(node.columns)}]"
+        case nodes.Formula():
+            return f"{unparse(node.response)} ~ {unparse(node.terms)}"
+        case None:
+            return ""
         case nodes.Argument():
             return f"{unparse(node.name)}={unparse(node.value)}"
         case nodes.Call():

@@ -1,8 +1,10 @@
 """Named columns of equal length. A column is typed on first use, so a wide file costs only what is read from it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+
+import numpy as np
 
 from bayesdsl.errors import BayesError, suggestion
 from bayesdsl.messages import tr
@@ -58,9 +60,29 @@ class Table:
         return self.loaders[name]()
 
     def take(self, rows: Ints) -> "Table":
-        """Those rows."""
+        """Those rows, with missing values for each of -1."""
 
         def taken(name: str) -> Vector:
-            return self.column(name).take(rows)
+            return self.column(name).take_or_missing(rows)
 
         return replace(self, loaders={name: cache(partial(taken, name)) for name in self.loaders}, size=len(rows))
+
+    def select(self, names: Sequence[str]) -> "Table":
+        """Those columns."""
+        if stranger := next((name for name in names if name not in self.loaders), None):
+            raise self.no_column(stranger)
+        return replace(self, loaders={name: self.loaders[name] for name in names})
+
+    def with_column(self, name: str, column: Vector) -> "Table":
+        """With that column added or replaced. A single value serves every row."""
+        if len(column) not in (1, self.size):
+            message = tr(
+                "The table has {rows:,} rows, but {name} has {count:,} values.",
+                rows=self.size,
+                name=name,
+                count=len(column),
+            )
+            raise BayesError(message, tr("Give one value for each row, or a single one."))
+        column = replace(column, names=None, heading=None)
+        whole = column if len(column) == self.size else column.take(np.zeros(self.size, np.int64))
+        return replace(self, loaders={**self.loaders, name: whole.itself})

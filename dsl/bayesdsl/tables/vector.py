@@ -23,6 +23,23 @@ def number_label(value: float) -> str:
     return short if float(short) == value else repr(value)
 
 
+def _date_label(days: float) -> str:
+    return str(np.datetime64(int(days), "D"))
+
+
+def distinct_values(values: Floats) -> tuple[Floats, Ints]:
+    """The numbers that occur, rising, and each value's place among them: one past the last if it is missing."""
+    low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+    if -1e15 < low <= high < min(low + 4 * len(values), 1e15):  # whole numbers in a short range need no sorting
+        filled = np.fmin(values, np.floor(high) + 1)
+        if ((whole := filled.astype(np.int64)) == filled).all():
+            whole -= int(low)
+            occurs = np.bincount(whole, minlength=int(high - low) + 2) > 0
+            return np.flatnonzero(occurs[:-1]) + low, (np.cumsum(occurs) - 1)[whole]
+    distinct, codes = np.unique(values, return_inverse=True)
+    return distinct[~np.isnan(distinct)], codes
+
+
 def _level_order(level: str) -> tuple[int, float, str, str]:
     """Numbers by value, then text without regard to case, whatever the locale."""
     if level[-1:].isdigit():
@@ -68,6 +85,9 @@ class Vector:
     as_written: "Callable[[], Vector | None] | None" = None
     is_coded: bool = False  # whether the numbers are labelled codes, which as a predictor are a factor
 
+    is_factor: bool = False  # whether factor() or cut() made it, so that as.numeric gives its codes as in R
+    is_date: bool = False  # whether the numbers are days since 1970
+
     @staticmethod
     def of(values: ArrayLike, names: Sequence[str] | None = None) -> "Vector":
         return Vector(floats(values), names=names)
@@ -102,6 +122,14 @@ class Vector:
         written = self.as_written and cache(partial(_taken, self.as_written, rows))
         return replace(self, values=self.values[rows], names=names, logs=logs, as_written=written)
 
+    def take_or_missing(self, rows: Ints) -> "Vector":
+        """The same, with a missing value for each row of -1."""
+        if not (absent := rows < 0).any():
+            return self.take(rows)
+        written = self.as_written and cache(partial(_taken, self.as_written, rows))
+        values = np.append(self.values, np.nan)[np.where(absent, len(self), rows)]
+        return replace(self, values=values, names=None, logs=None, as_written=written)
+
     def __getstate__(self) -> dict[str, object]:
         written = self.as_written and self.as_written()
         return vars(self) | {"as_written": None if written is None else written.itself}
@@ -135,12 +163,20 @@ class Vector:
             if (occurs := np.bincount(codes, minlength=len(self.levels) + 1)[:-1] > 0).all():
                 return self
             levels = tuple(self.levels[code] for code in np.flatnonzero(occurs).tolist())
-            return Vector(np.append(np.cumsum(occurs) - 1.0, np.nan)[codes], "text", levels)
-        present = ~np.isnan(self.values)
-        distinct = np.unique(self.values[present])
+            return Vector(np.append(np.cumsum(occurs) - 1.0, np.nan)[codes], "text", levels, is_factor=self.is_factor)
+        distinct, codes = distinct_values(self.values)
         spell = number_label if self.kind == "number" else lambda value: "TRUE" if value else "FALSE"
-        levels = tuple(map(spell, distinct.tolist()))
-        return Vector(np.where(present, np.searchsorted(distinct, self.values), np.nan), "text", levels)
+        levels = tuple(map(_date_label if self.is_date else spell, distinct.tolist()))
+        return Vector(np.where(codes < len(levels), codes, np.nan), "text", levels)
+
+    def keys(self) -> tuple[Ints, int]:
+        """Codes in the order of its levels or values, and their count, which is also the code of a missing value."""
+        if self.kind == "text":
+            return self.codes(), len(self.levels)
+        if self.as_written and (written := self.as_written()) is not None:
+            return written.keys()
+        distinct, codes = distinct_values(self.values)
+        return codes, len(distinct)
 
     def has_two_values(self) -> bool:
         """Whether exactly two different values occur, in a vector with none missing."""
@@ -183,4 +219,6 @@ class Vector:
 
 
 def _taken(written: Callable[[], Vector | None], rows: Ints | Mask) -> Vector | None:
-    return None if (labels := written()) is None else labels.take(rows)
+    if (labels := written()) is None:
+        return None
+    return labels.take(rows) if rows.dtype == bool else labels.take_or_missing(rows.astype(np.int64))

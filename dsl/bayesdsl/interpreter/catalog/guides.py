@@ -64,6 +64,13 @@ FUNCTION_EXAMPLES = {
     "seq": "seq(0, 1, by=0.25)",
     "rep": 'rep(c("a", "b"), each=2)',
     "shuffle": "shuffle(rep(c(1, 0), c(6, 4)))",
+    "ifelse": 'ifelse(c(12, 40) >= 18, "adult", "child")',
+    "cut": "table(cut(c(12, 40, 31, 70), c(0, 30, 50, Inf)))",
+    "factor": 'factor(c(1, 2, 2), levels=1:2, labels=c("control", "treated"))',
+    "ave": 'ave(c(1, 3, 10, 20), c("a", "a", "b", "b"), FUN=sd)',
+    "aggregate": 'aggregate(y ~ g, data=data.frame(y=[1, 3, 10], g=["a", "a", "b"]), FUN=mean)',
+    "merge": 'merge(data.frame(id=1:3, y=[4, 6, 5]), data.frame(id=[3, 1], age=[20, 31]), by="id")',
+    "wider": 'wider(data.frame(id=[1, 1, 2, 2], cond=["a", "b", "a", "b"], rt=[5, 6, 4, 7]), names="cond", value="rt")',
     "subset": "subset(data.frame(age=[12, 40, 31]), age >= 18)",
     "longer": 'wide <- data.frame(id=["a", "b"], pre=[4, 6], post=[5, 9])\n'
     'longer(wide, columns=c("pre", "post"), value="score", time=c("before", "after"))',

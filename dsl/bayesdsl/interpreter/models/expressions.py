@@ -9,8 +9,9 @@ from bayesdsl.errors import BayesError, listing, nearest
 from bayesdsl.inference.domains import require
 from bayesdsl.inference.sampling.network import Formula
 from bayesdsl.interpreter.expressions import CONSTANTS, Evaluator, bind
-from bayesdsl.interpreter.functions import ELEMENTWISE
-from bayesdsl.interpreter.operators import ARITHMETIC, COMPARISONS, index
+from bayesdsl.interpreter.functions.basic import ELEMENTWISE
+from bayesdsl.interpreter.indexing import elements
+from bayesdsl.interpreter.operators import ARITHMETIC, COMPARISONS
 from bayesdsl.interpreter.values import as_numbers, as_vector, common_length
 from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats
@@ -121,8 +122,8 @@ class Compiler:
         places = Vector.of(np.arange(self.lengths[name]), self.levels.get(name))
         if name in self.levels:
             factor = position.as_factor()
-            chosen = index(places, Vector.of_text(factor.levels)).values[factor.codes()]
+            chosen = elements(places, Vector.of_text(factor.levels)).values[factor.codes()]
         else:
-            chosen = index(places, position).values
+            chosen = elements(places, position).values
         columns = chosen.astype(np.int64)
         return _applied(lambda x: x[:, columns], self._whole(name), length=len(columns))

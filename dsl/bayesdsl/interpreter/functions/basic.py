@@ -1,4 +1,4 @@
-"""The built-in functions, as a table that calls, help and completion all read."""
+"""Arithmetic by element, and the functions that make vectors and priors."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,23 +7,21 @@ from functools import partial
 import numpy as np
 
 from bayesdsl.errors import BayesError
-from bayesdsl.inference.domains import COUNT, Domain, require, whole_numbers
+from bayesdsl.inference.domains import COUNT, Domain, whole_numbers
 from bayesdsl.inference.priors import DISTRIBUTIONS, Dirichlet, Distribution
-from bayesdsl.interpreter.calls import Function, Given, Implementation
+from bayesdsl.interpreter.functions.calls import Function, Given, of_x
 from bayesdsl.interpreter.operators import defined, sequence
 from bayesdsl.interpreter.scope import Value
-from bayesdsl.interpreter.table_functions import TABLE_FUNCTIONS
 from bayesdsl.interpreter.values import (
     as_array,
     as_numbers,
-    as_table,
     as_vector,
     common_length,
     mismatch,
 )
-from bayesdsl.messages import N_, tr, trn
+from bayesdsl.messages import N_, tr
 from bayesdsl.numerics.arrays import Floats, check_length
-from bayesdsl.numerics.moments import standard_deviation
+from bayesdsl.tables.joins import joined
 from bayesdsl.tables.table import Table
 from bayesdsl.tables.vector import Vector
 
@@ -63,47 +61,17 @@ def _round(given: Given) -> Value:
     return Vector(np.where(np.abs(values) < 1e100, np.round(values, int(digits or 0)), values), names=x.names)
 
 
-def _reduce(name: str, reducer: Callable[[Floats], object], fewest: int, given: Given) -> Value:
-    if any(label for label, _ in given.rest):
-        raise BayesError(tr("The only named argument of {name}() is na.rm.", name=name))
-    if getattr(given.named.get("na.rm"), "kind", "logical") != "logical":
-        raise BayesError(
-            tr("{name}() takes one vector, and na.rm is TRUE or FALSE.", name=name),
-            tr("For example: {name}(c(3, 5))", name=name),
-        )
-    parts = [given.named["x"], *(value for _, value in given.rest)]
-    values = np.concatenate([as_array(tr("The argument of {name}()", name=name), part).ravel() for part in parts])
-    if np.isnan(values).any() and not given.number("na.rm"):
-        raise BayesError(
-            tr("Some values are missing, so {name}() has no answer.", name=name),
-            tr("To leave them out, add na.rm=TRUE."),
-        )
-    values = values[~np.isnan(values)]
-    if len(values) < fewest:
-        raise BayesError(
-            trn("{name}() needs at least {count} value.", "{name}() needs at least {count} values.", fewest, name=name)
-        )
-    result = np.array([reducer(values)], dtype=float)
-    require(np.isfinite(result), N_("{calculation} is not a finite number."), calculation=f"{name}()")
-    return Vector(result)
-
-
 def concatenate(parts: list[tuple[str | None, Value]]) -> Vector:
+    """The values end to end, with their names."""
     vectors = [as_vector(tr("Each element"), value) for _, value in parts]
-    check_length(sum(map(len, vectors)))
-    if any(vector.kind == "text" for vector in vectors):
-        joined = Vector.of_text([label for vector in vectors for label in vector.labels()])
-    else:
-        values = np.concatenate([np.zeros(0), *(vector.in_range() for vector in vectors)])
-        logical = bool(vectors) and all(vector.kind == "logical" for vector in vectors)
-        joined = Vector(values, "logical" if logical else "number")
+    whole = joined(vectors)
     if not any(label or vector.names for (label, _), vector in zip(parts, vectors, strict=True)):
-        return joined
+        return whole
     names = [
         vector.names if vector.names and not label else [label or ""] * len(vector)
         for (label, _), vector in zip(parts, vectors, strict=True)
     ]
-    return replace(joined, names=tuple(name for some in names for name in some))
+    return replace(whole, names=tuple(name for some in names for name in some))
 
 
 def _seq(given: Given) -> Value:
@@ -144,11 +112,6 @@ def _shuffle(given: Given) -> Value:
     return x.take(np.random.default_rng(1 if seed is None else int(seed)).permutation(len(x)))
 
 
-def _factor(given: Given) -> Value:
-    x = as_vector("x", given.named["x"])
-    return x.in_order(list(dict.fromkeys(given.words("levels")))) if "levels" in given.named else x.as_factor()
-
-
 def _length(given: Given) -> Value:
     x = given.named["x"]
     if isinstance(x, Table):
@@ -170,48 +133,19 @@ def _distribution(kind: type[Distribution], given: Given) -> Value:
     return kind(**parameters).checked()
 
 
-def _x(given: Given) -> Vector:
-    return as_vector("x", given.named["x"])
-
-
-def _simple(run: Implementation, help: str) -> Function:
-    return Function(run, ("x",), (), help)
-
-
-def _summary(name: str, reducer: Callable[[Floats], object], fewest: int, variadic: bool = False) -> Function:
-    return Function(partial(_reduce, name, reducer, fewest), ("x",), ("na.rm",), f"The {name} of a vector.", variadic)
-
-
 FUNCTIONS: dict[str, Function] = {
-    **{name: _simple(partial(_elementwise, name), f"The {name} of each element.") for name in ELEMENTWISE},
+    **{name: of_x(partial(_elementwise, name), N_("Works on each element, as in R.")) for name in ELEMENTWISE},
     "log": Function(partial(_elementwise, "log"), ("x",), ("base",), N_("The natural logarithm of each element.")),
     "round": Function(_round, ("x",), ("digits",), N_("Rounds each element; a half goes to the even side.")),
-    "sum": _summary("sum", np.sum, 0, variadic=True),
-    "min": _summary("min", np.min, 1, variadic=True),
-    "max": _summary("max", np.max, 1, variadic=True),
-    "mean": _summary("mean", np.mean, 1),
-    "median": _summary("median", np.median, 1),
-    "sd": _summary("sd", partial(standard_deviation, ddof=1), 2),
-    "length": _simple(_length, N_("The number of elements.")),
-    "nrow": _simple(
-        lambda given: Vector.of(as_table("x", given.named["x"]).size), N_("The number of rows in a table.")
-    ),
+    "length": of_x(_length, N_("The number of elements.")),
     "c": Function(lambda given: concatenate(given.rest), (), (), N_("Joins values into a vector."), variadic=True),
     "seq": Function(_seq, ("from",), ("to", "by", "length", "length.out"), N_("Evenly spaced numbers.")),
     "rep": Function(_rep, ("x",), ("times", "each"), N_("Repeats a vector, or each of its elements.")),
     "shuffle": Function(_shuffle, ("x",), ("seed",), N_("A vector in a random order, the same on every run.")),
-    "is.na": _simple(
-        lambda given: Vector(np.isnan(_x(given).values) * 1.0, "logical"), N_("Which values are missing.")
+    "is.na": of_x(
+        lambda given: Vector(np.isnan(given.vector().values) * 1.0, "logical"), N_("Which values are missing.")
     ),
-    "factor": Function(
-        _factor, ("x",), ("levels",), N_("Treats numbers as labels of groups, or puts the groups in order.")
-    ),
-    "as.character": _simple(
-        lambda given: replace(_x(given).as_factor(), flaw=None),
-        N_("Takes a column's cells as labels, exactly as written."),
-    ),
-    "I": _simple(_x, N_("Inside a formula, makes + - * ^ arithmetic again.")),
-    **TABLE_FUNCTIONS,
+    "I": of_x(Given.vector, N_("Inside a formula, makes + - * ^ arithmetic again.")),
     **{
         name: Function(partial(_distribution, kind), tuple(kind.parameters), (), kind.__doc__ or "")
         for name, kind in DISTRIBUTIONS.items()
