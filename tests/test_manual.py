@@ -66,6 +66,9 @@ def test_examples_in_the_help(topic, workspace):
         ("7_anova", "7.84e14"),
         ("8_planning", "n = 144"),
         ("9_models", "-30.90276"),
+        ("questionnaire", "decisive evidence for H1"),
+        ("reaction_times", "The best model is cue + load + cue:load"),
+        ("trial", "strong evidence for H0"),
     ],
 )
 def test_example_scripts(name, words, workspace):

@@ -22,6 +22,9 @@ __all__ = ["FUNCTIONS"]
 
 _SAMPLE = "A column or row of values. Blanks are skipped, and a header is allowed."
 _TABLE = "The data, with headers."
+_MODEL = 'A model, as text: "y ~ a * b subject=id".'
+_FACTOR = "The name of one of its factors, if it has several. For two, write a:b."
+_BY = "Another factor, for an answer at each of its levels."
 _SECOND_SAMPLE = "The second group, if there is one. The effect is the first minus the second."
 
 
@@ -226,6 +229,59 @@ def bf_formula(formula: Any, table: Any, output: Any = None) -> Answer:
 def bf_pairwise(formula: Any, table: Any, output: Any = None) -> Answer:
     """Compares all pairs of a factor's levels, with prior odds corrected for their number."""
     return _on_table("compare", formula, table).run("pairwise", "it").answer(output, "all")
+
+
+@cell_function(
+    table=_TABLE,
+    formula='For one row a cell, as text: "y ~ a + b". With none, there is one row a column.',
+    output='"all" (the default), or a field such as "mean", "sd" or "n".',
+)
+def bf_describe(table: Any, formula: Any = None, output: Any = None) -> Answer:
+    """The size, mean, standard deviation, median and range of each column or cell."""
+    if Range("formula", formula).text():
+        return _on_table("describe", formula, table).answer(output, "all")
+    return Calculation(data=Range("table", table).table()).run("describe", "data").answer(output, "all")
+
+
+def _on_factor(formula: Any, table: Any, by: Any) -> Calculation:
+    name = Range("by", by).text()
+    return _on_table("test", formula, table).given(**({"by": name} if name else {}))
+
+
+@cell_function(
+    formula=_MODEL,
+    table=_TABLE,
+    factor=_FACTOR,
+    by=_BY,
+    output='"all" (the default), "mean", "lower", "upper" or "p_best".',
+)
+def bf_means(formula: Any, table: Any, factor: Any = None, by: Any = None, output: Any = None) -> Answer:
+    """A model's marginal means with their intervals, and each one's chance of being the highest."""
+    return _on_factor(formula, table, by).named("means", Range("factor", factor).text()).answer(output, "all")
+
+
+@cell_function(
+    formula=_MODEL,
+    table=_TABLE,
+    factor=_FACTOR,
+    weights='One for each level, with the levels beside them or in sorted order; or "linear" or "quadratic".',
+    by=_BY,
+)
+def bf_contrast(
+    formula: Any,
+    table: Any,
+    factor: Any = None,
+    weights: Any = None,
+    by: Any = None,
+    prior: Any = None,
+    hypothesis: Any = None,
+    output: Any = None,
+) -> Answer:
+    """The Bayes factor for a contrast of a model's marginal means, or for its simple effects."""
+    calculation = _on_factor(formula, table, by).claims("t", prior, hypothesis)
+    if (cells := Range("weights", weights)).cells:
+        calculation.given(weights=cells.text().casefold() if cells.size == 1 else cells.matrix().as_vector())
+    return calculation.named("contrast", Range("factor", factor).text()).answer(output)
 
 
 @cell_function(

@@ -178,3 +178,23 @@ def test_the_common_path_loads_nothing_heavy():
 def test_a_closed_standard_output_is_a_plain_error():
     result = command("-e", "1", preexec_fn=lambda: os.close(1))
     assert result.returncode == 1 and "no standard output" in result.stderr and "Traceback" not in result.stderr
+
+
+def test_a_report_is_markdown_with_a_closing_section(workspace):
+    script = (
+        "# # My study\n## Part <b>one</b>\n# Some *stress* ![x](x.png)\n#\n# - a point\ntest k=3 n=9 "
+        "method=bridge seed=77  # aside\n# The end."
+    )
+    (workspace / "s.bayes").write_text(script)
+    assert main(["s.bayes", "--report", "s.html"]) == 0
+    page = (workspace / "s.html").read_text()
+    wanted = [
+        "<h1>My study</h1>",
+        "<h2>Part &lt;b&gt;one",
+        "<em>stress</em>",
+        "<li>a point",
+        "# aside</pre>",
+        "<p>The end.",
+    ]
+    assert [part for part in wanted if part not in page] == [] and "<img" not in page
+    assert all(part in page.partition("Priors, versions and seeds")[2] for part in ("beta(1, 1)", "numpy", ">77<"))

@@ -1,5 +1,7 @@
 import numpy as np
+import pandas as pd
 import pytest
+from scipy import stats
 
 from bayesdsl import evaluate
 from support import close, refusal
@@ -52,3 +54,31 @@ def test_with_no_screen_a_figure_is_saved_without_overwriting(workspace):
     matplotlib.use("agg")
     assert "coin-posterior-2.png" in evaluate("test coin k=65 n=100; plot coin; plot coin").text
     assert ".png, .svg or .pdf" in str(refusal('test coin k=65 n=100; plot coin file="data/sleep.csv"'))
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "plot len ~ dose data=d",
+        "plot len ~ dose + supp data=d",
+        "plot len ~ factor(dose) * supp * I(len > 20) data=d",
+        "plot I(len > 20) ~ supp data=d",
+        'plot extra ~ group subject=ID data="data/sleep.csv"',
+        "plot ~ len data=d",
+        "plot ~ supp data=d",
+        "m <- test ~ dose + len data=d; plot m data",
+        "m <- test len ~ supp data=d; plot m residuals",
+        "m <- compare len ~ supp * factor(dose) data=d; k <- means m dose by=supp; plot k",
+        "m <- compare len ~ supp * factor(dose) data=d; k <- contrast m supp by=dose; plot k",
+    ],
+)
+def test_plots_of_data(statement, workspace):
+    evaluate(f'd <- read("data/ToothGrowth.csv"); {statement} file="a.svg" xlab="across $x$" ylab="upward"')
+    assert all(words in (workspace / "a.svg").read_text() for words in ("across $x$", "upward"))
+
+
+def test_what_a_plot_of_means_draws(workspace):
+    d = pd.read_csv("data/ToothGrowth.csv")
+    (panel,) = evaluate('plot len ~ supp data=d file="a.svg"', d=d).describe().chart.panels
+    limits = [stats.ttest_1samp(y, 0).confidence_interval() for _, y in d.groupby("supp").len]
+    np.testing.assert_allclose(panel.series[-1].y[1:].T, limits)

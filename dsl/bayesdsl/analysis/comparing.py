@@ -8,21 +8,26 @@ import numpy as np
 
 from bayesdsl.analysis.bayes_factors import against_last
 from bayesdsl.analysis.outcome import Outcome, Plots
-from bayesdsl.analysis.testing import Test
+from bayesdsl.analysis.testing import Test, effect_fields
 from bayesdsl.errors import BayesError
 from bayesdsl.inference.engine import Estimate
 from bayesdsl.inference.linear import averaging
+from bayesdsl.inference.linear.effects import EffectMixture, summarised
+from bayesdsl.inference.linear.evidence import MOST_INTEGRATED_MODELS
 from bayesdsl.inference.linear.model import LinearModel
 from bayesdsl.inference.linear.terms import TermName
-from bayesdsl.inference.model import Model
+from bayesdsl.inference.model import Model, Posterior
 from bayesdsl.inference.sampling.model import BlockModel
 from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats, floats
 from bayesdsl.numerics.special import normalised
+from bayesdsl.progress import report_progress
 from bayesdsl.results.comparisons import BlockRanking, Ranking, SubmodelNames, Submodels
 from bayesdsl.results.curves import Beliefs, Effects, Inclusion
 from bayesdsl.results.record import About, Estimates, Fields
 from bayesdsl.tables.vector import Vector
+
+_AVERAGED_MODELS = 200  # at most, which keeps a term's chance of being absent to about 0.01
 
 
 def check_same_data(models: Sequence[Model], names: Sequence[str]) -> None:
@@ -129,18 +134,43 @@ class SubmodelComparison(Outcome):
     def main_test(self) -> Test:
         return self._best_test
 
+    @cached_property
+    def posterior(self) -> Posterior:
+        """Of the effects, averaged over the models. Those too unlikely to matter alone are sampled evenly."""
+        shares = normalised(self.ranking.log_prior + self.ranking.log_bf)
+        light = np.where(shares < 1 / _AVERAGED_MODELS, shares, 0)
+        steps = np.diff(np.floor(np.cumsum(light) * _AVERAGED_MODELS + 0.5), prepend=0)
+        shares = shares - light + steps * light.sum() / max(steps.sum(), 1)
+        chosen, mixtures = np.flatnonzero(shares), list[EffectMixture]()
+        for row in chosen.tolist():
+            report_progress(tr("Model {number:,} of {count:,}", number=len(mixtures) + 1, count=len(chosen)))
+            mixtures.append(self.submodel(int(self.names.models[row])).mixture().thinned(max(4, 256 // len(chosen))))
+        return summarised(mixtures, shares[chosen] / shares.sum(), list(map(self.first.frame.term, self.first.fixed)))
+
+    def _r_squared(self) -> Vector:
+        if not isinstance(self.first, LinearModel) or len(self.names) > MOST_INTEGRATED_MODELS:
+            raise BayesError(tr("r2 is given for {most:,} linear models at most.", most=MOST_INTEGRATED_MODELS))
+        return Vector.of(
+            [self.first.r_squared(self.submodel(mask).terms) for mask in self.names.models.tolist()], self.names
+        )
+
     def fields(self) -> Fields:
         terms, log_bf = self.names.labels, self.ranking.log_bf
-        return self.ranking.fields() | {
-            "best": lambda: Vector.of_text([self.names[0]]),
-            "bf_to_best": lambda: Vector.of_logs(log_bf - log_bf[0], self.names),
-            "log_inclusion": lambda: Vector.of(self.log_inclusion, terms),
-            "log_inclusion_matched": lambda: Vector.of(self.log_inclusion_matched, terms),
-            "inclusion": lambda: Vector.of_logs(self.log_inclusion, terms),
-            "inclusion_matched": lambda: Vector.of_logs(self.log_inclusion_matched, terms),
-            "n": Vector.of(self.first.frame.size).itself,
-            "dropped": Vector.of(self.about.dropped or 0).itself,
-        }
+        return (
+            self.ranking.fields()
+            | effect_fields(lambda: self.posterior)
+            | {
+                "r2": self._r_squared,
+                "best": lambda: Vector.of_text([self.names[0]]),
+                "bf_to_best": lambda: Vector.of_logs(log_bf - log_bf[0], self.names),
+                "log_inclusion": lambda: Vector.of(self.log_inclusion, terms),
+                "log_inclusion_matched": lambda: Vector.of(self.log_inclusion_matched, terms),
+                "inclusion": lambda: Vector.of_logs(self.log_inclusion, terms),
+                "inclusion_matched": lambda: Vector.of_logs(self.log_inclusion_matched, terms),
+                "n": Vector.of(self.first.frame.size).itself,
+                "dropped": Vector.of(self.about.dropped or 0).itself,
+            }
+        )
 
     def record(self) -> Submodels:
         return Submodels(self.ranking, self.names, self.by_size, self.log_inclusion, self.log_inclusion_matched)

@@ -1,25 +1,42 @@
 """Contrasts of a linear model's marginal means, as likelihoods of a standardised effect."""
 
 import itertools
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
+from bayesdsl.analysis.outcome import Plots
+from bayesdsl.analysis.testing import Test
 from bayesdsl.errors import BayesError
 from bayesdsl.inference import engine
-from bayesdsl.inference.families.t_test import TStatistic
+from bayesdsl.inference.families.t_test import contrast_effect
 from bayesdsl.inference.families.two_samples import TwoSamples
 from bayesdsl.inference.hypothesis import Composite, Point
 from bayesdsl.inference.likelihood import Likelihood
+from bayesdsl.inference.linear.least_squares import Estimates
 from bayesdsl.inference.linear.marginal_means import Combination, MarginalMeans
 from bayesdsl.inference.linear.model import LinearModel
 from bayesdsl.inference.linear.terms import Factor
 from bayesdsl.inference.priors import Prior
 from bayesdsl.messages import tr
-from bayesdsl.numerics.arrays import Floats, Mask, floats
+from bayesdsl.numerics.arrays import Floats, Mask, floats, typed
+from bayesdsl.numerics.importance import sobol_normals
 from bayesdsl.numerics.moments import group_means, unit_of
 from bayesdsl.progress import report_progress
+from bayesdsl.results.curves import Ranges
+from bayesdsl.results.descriptives import Means
+from bayesdsl.results.record import About, Fields
+from bayesdsl.results.record import Estimates as PosteriorEstimates
+from bayesdsl.results.tests import TestResult
+from bayesdsl.tables.groups import joint_labels
+from bayesdsl.tables.vector import Vector
+
+_DRAWS = 2048  # in each replicate, which gives a chance to about 0.002
 
 
 class Contrasts(NamedTuple):
@@ -29,19 +46,103 @@ class Contrasts(NamedTuple):
     likelihood: Likelihood
     is_unequal: Mask  # whether each cell kept its own variance
     basis: str  # as in `Combination`
-    units: Floats
 
 
-def t_statistics(combinations: Sequence[Combination]) -> Contrasts:
-    """Each contrast's t and df, with N the residual variance over its squared standard error."""
+def statistics(combinations: Sequence[Combination], variance: str = "auto") -> tuple[dict[str, Floats], Mask]:
+    """Each contrast's estimate, error, df and residual SD, and whether its cells kept their own variances."""
     rows = []
-    for (value,), ((variance,),), (df,), unit, unequal in (each.estimates for each in combinations):
-        if needed := unequal is not None and bool(unequal.needed[0]):
-            variance, df = unequal.variance[0], unequal.df[0]
-        rows.append((value, value / unit / np.sqrt(variance), df, 1 / variance, needed))
-    values, t, df, effective_n, is_unequal = np.array(rows, dtype=float).T
-    units = np.array([each.units for each in combinations], dtype=float)
-    return Contrasts(values, TStatistic(t, df, effective_n), is_unequal > 0, combinations[0].basis, units)
+    for (value,), ((share,),), (df,), unit, unequal in (each.estimates for each in combinations):
+        is_unequal = unequal is not None and (variance == "unequal" or (variance == "auto" and bool(unequal.needed[0])))
+        if unequal is not None and is_unequal:
+            share, df = unequal.variance[0], unequal.df[0]
+        rows.append((value, unit * np.sqrt(share), df, unit, is_unequal))
+    *columns, flags = np.array(rows, dtype=float).T
+    return dict(zip(("estimate", "se", "df", "unit"), columns, strict=True)), flags > 0
+
+
+def intervals(stats: Mapping[str, Floats]) -> tuple[Floats, Floats]:
+    """The classical limits of estimates with their errors and df."""
+    reach = special.stdtrit(stats["df"], 0.975) * stats["se"]
+    return stats["estimate"] - reach, stats["estimate"] + reach
+
+
+def at_each(
+    means: MarginalMeans, factors: Sequence[Factor], weights: Floats, by: Sequence[Factor]
+) -> list[Combination]:
+    """The weighted sum of the factors' means in each cell of `by`, with the last of those varying fastest."""
+    names, shape = [factor.name for factor in (*by, *factors)], [len(factor.levels) for factor in by]
+    cells = np.eye(math.prod(shape)).reshape(-1, *shape) if by else np.ones(1)
+    return [means.combination(names, np.multiply.outer(cell, weights)) for cell in cells]
+
+
+def cell_labels(factors: Sequence[Factor]) -> dict[str, Vector]:
+    """A column for each factor, with a row for each of their cells."""
+    codes = np.indices([len(factor.levels) for factor in factors], float)
+    return {f.name: Vector(own.ravel(), "text", f.levels) for f, own in zip(factors, codes, strict=True)}
+
+
+def _chances_of_highest(gaps: Estimates) -> Floats:
+    """From each later mean less the first. Under flat priors those are multivariate t."""
+    values, df = gaps.values / gaps.unit, min(float(gaps.df.min()), 1e9)
+    if len(values) == 1:
+        return floats(special.stdtr(df, values / np.sqrt(gaps.covariance[0]) * [-1, 1]))
+    levels, axes = np.linalg.eigh(gaps.covariance)
+    normals = sobol_normals(len(values) + 1, _DRAWS, 1).reshape(-1, len(values) + 1)
+    spread = np.sqrt(df / special.chdtri(df, special.ndtr(normals[:, :1])))
+    draws = values + spread * (normals[:, 1:] * np.sqrt(np.maximum(levels, 0))) @ axes.T
+    highest = np.where(draws.max(axis=1) > 0, draws.argmax(axis=1) + 1, 0)
+    return typed(np.bincount(highest, minlength=len(values) + 1) / len(draws))
+
+
+def marginal_means(about: About, means: MarginalMeans, factors: Sequence[Factor], by: Sequence[Factor]) -> Means:
+    """Each cell's mean with its interval, and its chance of being the highest at its level of `by`."""
+    every = [*by, *factors]
+    stats, _ = statistics(found := at_each(means, [], np.ones(()), every), "equal")
+    shape, size = [len(factor.levels) for factor in every], math.prod(len(factor.levels) for factor in factors)
+    rows = means.rows([factor.name for factor in every], np.eye(len(found)).reshape(-1, *shape))
+    best = np.concatenate(
+        [_chances_of_highest(means.fit.estimate(part[1:] - part[0])) for part in np.split(rows, len(rows) // size)]
+    )
+    mean, lower, upper = map(means.on_response_scale, (stats["estimate"], *intervals(stats)))
+    return Means(about, cell_labels(every), len(by), mean, lower, upper, best, found[0].basis)
+
+
+class ContrastTest(Test):
+    """A test of one contrast, or of the same one at each level of other factors, with its classical estimate."""
+
+    labels: Mapping[str, Vector]
+    stats: Mapping[str, Floats]
+
+    @cached_property
+    def extras(self) -> Mapping[str, Floats]:
+        stats, (lower, upper) = self.stats, intervals(self.stats)
+        own = {"estimate": stats["estimate"], "estimate_lower": lower, "estimate_upper": upper}
+        return (
+            own | {"t": stats["estimate"] / stats["se"], "df": stats["df"]} if np.isfinite(stats["df"]).all() else own
+        )
+
+    def fields(self) -> Fields:
+        names = joint_labels(list(self.labels.values())) or None
+        fields = super().fields() | {name: Vector(values).itself for name, values in self.extras.items()}
+
+        def named(read: Callable[[], Vector]) -> Vector:
+            return replace(field, names=names) if len(field := read()) == len(names or ()) else field
+
+        return {name: partial(named, read) for name, read in fields.items()}
+
+    def inputs(self) -> dict[str, Vector]:
+        varying = {name: column for name, column in super().inputs().items() if name not in self.first.inputs()}
+        return {**self.labels, **varying}
+
+    def record(self) -> TestResult:
+        return replace(super().record(), extras=self.extras, unequal=self.second_opinion())
+
+    def plots(self) -> Plots:
+        if not self.labels:
+            return super().plots()
+        ends = [self.extras[name] for name in ("estimate", "estimate_lower", "estimate_upper", "estimate")]
+        estimates = PosteriorEstimates(ends[0], ends[1], ends[2], ends[3], joint_labels(list(self.labels.values())))
+        return {"estimates": lambda: Ranges(estimates, self.about.data)}
 
 
 def _one_way_pairs(response: Floats, factor: Factor, labels: Sequence[str]) -> Contrasts:
@@ -53,17 +154,16 @@ def _one_way_pairs(response: Floats, factor: Factor, labels: Sequence[str]) -> C
     if not (usable := samples.sd1 + samples.sd2 > 1e-12 * unit).all():
         pair = labels[int(np.argmin(usable))]
         raise BayesError(tr("The pair {pair} has too few values, or no spread, for a t test.", pair=pair))
-    return Contrasts(samples.difference, samples.standardised(), samples.is_unequal, "rows", samples.n1 + samples.n2)
+    return Contrasts(samples.difference, samples.standardised(), samples.is_unequal, "rows")
 
 
 def all_pairs(model: LinearModel, factor: Factor) -> tuple[list[str], Contrasts]:
     """Each pair's name, and its difference with the model refitted on its rows."""
     pairs = list(itertools.combinations(range(len(factor.levels)), 2))
     labels = [f"{factor.levels[first]} - {factor.levels[second]}" for first, second in pairs]
-    terms = [term._replace(merged=()) for term in model.terms]
-    if [term.label for term in terms] == [factor.name]:
+    means = model.marginal_means
+    if type(means) is MarginalMeans and [term.label for term in means.terms] == [factor.name]:
         return labels, _one_way_pairs(model.frame.response, factor, labels)
-    means = MarginalMeans(model.frame, terms)
     combinations: list[Combination] = []
     for label, pair in zip(labels, pairs, strict=True):
         report_progress(tr("Pair {number:,} of {count:,}", number=len(combinations) + 1, count=len(pairs)))
@@ -73,7 +173,8 @@ def all_pairs(model: LinearModel, factor: Factor) -> tuple[list[str], Contrasts]
             raise BayesError(
                 tr("For the pair {pair}: {reason}", pair=label, reason=error.message), error.hint
             ) from None
-    return labels, t_statistics(combinations)
+    stats, is_unequal = statistics(combinations)
+    return labels, Contrasts(stats["estimate"], contrast_effect(**stats), is_unequal, combinations[0].basis)
 
 
 def westfall_log_odds(levels: int) -> float:

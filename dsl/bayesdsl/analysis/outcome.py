@@ -1,7 +1,7 @@
 """The value of a statement. What is costly is worked out only when a field, a record or a plot asks for it."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from bayesdsl.errors import BayesError, did_you_mean, suggestion
 from bayesdsl.messages import tr
@@ -18,6 +18,12 @@ class Outcome:
     """An analysis that has been made."""
 
     about: About
+    source: Any = None  # the raw data that it was made from, for its maker's own use
+
+    def made_from(self, source: object) -> Self:
+        """Itself, with that source."""
+        self.source = source
+        return self
 
     def record(self) -> Record:
         """All that its output shows."""

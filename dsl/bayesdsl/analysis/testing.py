@@ -1,6 +1,6 @@
 """`test` and `posterior`, for any kind of model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
@@ -21,7 +21,7 @@ from bayesdsl.results.record import ESTIMATES, About, Estimates, Fields
 from bayesdsl.results.tests import PosteriorResult, TestResult
 from bayesdsl.tables.vector import Vector
 
-_EFFECTS = {"effect": "median", "effect_lower": "lower", "effect_upper": "upper"}
+_EFFECTS = {"effect": "median", "effect_lower": "lower", "effect_upper": "upper", "effect_mean": "mean"}
 
 
 def estimates_of(posterior: Posterior, size: int = 1) -> Estimates:
@@ -29,6 +29,17 @@ def estimates_of(posterior: Posterior, size: int = 1) -> Estimates:
     size = len(posterior.summary.median) if posterior.names else max(size, len(posterior.summary.median))
     median, lower, upper, mean = (stretch(values, size) for values in posterior.summary)
     return Estimates(median, lower, upper, mean, posterior.names)
+
+
+def effect_fields(posterior: Callable[[], Posterior], size: int = 1, *, of_model: bool = True) -> Fields:
+    """The summaries of a posterior and, for a model, the same of the effects as they are printed."""
+
+    def read(name: str, shown: bool) -> Vector:
+        whole = posterior()
+        return estimates_of((shown and whole.shown) or whole, size).fields()[name]()
+
+    own: Fields = {name: partial(read, summary, True) for name, summary in _EFFECTS.items() if of_model}
+    return {**{name: partial(read, name, False) for name in ESTIMATES}, **own}
 
 
 def _inputs(models: Sequence[Model], size: int) -> dict[str, Vector]:
@@ -81,9 +92,6 @@ class Test(Outcome):
     def _unequal(self) -> "Test":
         return Test(self.about, self.unequal[0], self.unequal[1], self.evidence.log_odds)
 
-    def _estimate(self, name: str, *, shown: bool = False) -> Vector:
-        return estimates_of((shown and self.posterior.shown) or self.posterior, self.size).fields()[name]()
-
     def _p_value(self) -> Vector:
         if self.p_value is None:
             raise BayesError(tr("No classical test matches these hypotheses."))
@@ -98,9 +106,7 @@ class Test(Outcome):
         fields = self.evidence.fields()
         fields |= {"p_value": self._p_value, "n": self._n, "dropped": lambda: Vector.of(self.about.dropped or 0)}
         if self.first.has_posterior():
-            fields |= {name: partial(self._estimate, name) for name in ESTIMATES}
-        if self.about.priors:
-            fields |= {name: partial(self._estimate, own, shown=True) for name, own in _EFFECTS.items()}
+            fields |= effect_fields(lambda: self.posterior, self.size, of_model=bool(self.about.priors))
         if self.unequal:
             fields["bf10_unequal"] = lambda: self._unequal.field("bf10")
         return fields | {name: partial(lambda key: Vector(self.extras[key]), name) for name in self.first.extra_names()}
@@ -123,10 +129,16 @@ class Test(Outcome):
         elif self.first.has_posterior() and not curves.is_point(self.first):
             with suppress(BayesError):  # the Bayes factor still stands, and asking for $median gives the reason
                 record = replace(record, estimates=estimates_of(self.posterior))
-        with suppress(BayesError):  # so does the test that was asked for
-            if self.unequal and strengths(self._unequal.evidence.log_bf) != strengths(self.evidence.log_bf):
-                record = replace(record, unequal=replace(self._unequal.brief(), p_value=self._unequal.p_value))
-        return replace(record, extras=self.extras, is_restricted=self.first.is_restricted)
+        return replace(
+            record, extras=self.extras, is_restricted=self.first.is_restricted, unequal=self.second_opinion()
+        )
+
+    def second_opinion(self) -> TestResult | None:
+        """The same test with unequal variances, if it can be made and any verdict differs."""
+        with suppress(BayesError):
+            if self.unequal and (strengths(self._unequal.evidence.log_bf) != strengths(self.evidence.log_bf)).any():
+                return replace(self._unequal.brief(), p_value=self._unequal.p_value)
+        return None
 
     def main_test(self) -> "Test":
         return self
@@ -164,9 +176,7 @@ class Belief(Outcome):
         return self.model.posterior()
 
     def fields(self) -> Fields:
-        fields: Fields = {
-            name: partial(lambda key: estimates_of(self.posterior).fields()[key](), name) for name in ESTIMATES
-        }
+        fields = effect_fields(lambda: self.posterior, of_model=bool(self.about.priors))
         return fields | ({"distribution": Vector.of_text([self.closed_form]).itself} if self.closed_form else {})
 
     def record(self) -> PosteriorResult:

@@ -2,8 +2,8 @@
 
 import time
 from collections.abc import Mapping
-from functools import lru_cache
-from typing import Any, Self, TypeAlias
+from functools import lru_cache, reduce
+from typing import Any, Self, TypeAlias, cast
 
 import numpy as np
 
@@ -75,7 +75,8 @@ class Calculation:
         """Gives the next statement these arguments."""
         for name, value in values.items():
             self._names[key := f"{name}="] = from_python(name, value)
-            self._pending.append(nodes.Argument(_NOWHERE, nodes.Name(_NOWHERE, name), nodes.Name(_NOWHERE, key)))
+            node = nodes.String(_NOWHERE, value) if isinstance(value, str) else nodes.Name(_NOWHERE, key)
+            self._pending.append(nodes.Argument(_NOWHERE, nodes.Name(_NOWHERE, name), node))
         return self
 
     def distribution(self, name: str, cell: Any) -> Self:
@@ -128,6 +129,22 @@ class Calculation:
         """Runs the statement with these items, each text parsed on its own, and then those that it was given."""
         items = (*(item for text in texts for item in _items(text)), *self._pending)
         return self._execute(nodes.Command(_NOWHERE, verb, None, items))
+
+    def named(self, verb: str, factors: str) -> Self:
+        """Runs a statement about the last result, and these factors of its model."""
+        parts = [nodes.String(_NOWHERE, name) for name in factors.split(":") if name]
+        chain = (
+            [
+                reduce(
+                    lambda left, right: nodes.Binary(_NOWHERE, ":", left, right),
+                    parts[1:],
+                    cast(nodes.Expression, parts[0]),
+                )
+            ]
+            if parts
+            else []
+        )
+        return self._execute(nodes.Command(_NOWHERE, verb, None, (*_items("it"), *chain, *self._pending)))
 
     def updated(self, credences: Matrix, evidence: Matrix) -> list[float]:
         """The credences after each row of likelihoods. If both name the hypotheses, the names match them up."""

@@ -52,7 +52,7 @@ def _run(options: argparse.Namespace, terminal: Terminal) -> int:
         if options.report:
             from bayesdsl.front.report import Report
 
-            report = Report(session, origin)
+            report = Report(session, text, origin)
         for step in session.steps(text):
             if not step.silent:
                 terminal.show(step.describe(), after_another=shown > 0)

@@ -86,6 +86,7 @@ class Study:
     sample: Sample | None = None  # the raw data, if the statistics came from any
     options: Mapping[str, Any] = field(default_factory=dict)
     order_is_plain: bool = True  # whether the groups come in an order that the user gave, or can see in the data
+    source: object = None  # the frame of the raw data
     predictor: str = ""  # the numeric variable whose two values are the groups
 
     @cached_property

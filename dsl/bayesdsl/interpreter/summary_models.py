@@ -130,7 +130,7 @@ def about(label: str | None, study: Study, models: Sequence[SummaryModel]) -> Ab
     return About(label, kind, data, texts, study.notes, study.dropped, parameter)
 
 
-def _rows(models: Sequence[SummaryModel]) -> int:
+def count_rows(models: Sequence[SummaryModel]) -> int:
     """How many tests the statement makes, once its data and hypotheses are known to agree on that."""
     if all(isinstance(model, ParameterModel) and model.hypothesis.size == 1 for model in models):
         return 1 if isinstance(models[0], MetaModel) else models[0].data.size
@@ -142,7 +142,7 @@ def _rows(models: Sequence[SummaryModel]) -> int:
 
 def belief(words: About, study: Study, model: ParameterModel) -> Belief:
     """The posterior of one model."""
-    _rows([model])
+    count_rows([model])
     closed, origin = (
         model.conjugate(),
         Origin(study.family.name, study.groups, study.order_is_plain, [model], floats(0)),
@@ -151,23 +151,30 @@ def belief(words: About, study: Study, model: ParameterModel) -> Belief:
     words = replace(
         words, kind=tr("belief about {parameter}", parameter=model.parameter), data=tr("given {data}", data=data)
     )
-    return Belief(words, model, notation.hypothesis(model.parameter, closed) if closed else None, origin)
+    return Belief(words, model, notation.hypothesis(model.parameter, closed) if closed else None, origin).made_from(
+        study.source
+    )
+
+
+def with_unequal_variances(study: Study, models: Sequence[SummaryModel]) -> list[SummaryModel]:
+    """The same hypotheses with a variance for each group, if that was left to be decided."""
+    if study.options.get("variance") != "auto" or isinstance(models[0], MetaModel):
+        return []
+    data = replace(study.data, options={"variance": "unequal"})
+    return [replace(model, data=data, method=None) for model in models if isinstance(model, ParameterModel)]
 
 
 def conclusion(words: About, study: Study, models: Sequence[SummaryModel], log_odds: Floats) -> Outcome:
     """The test of two models, or the ranking of more."""
-    rows, n = _rows(models), study.sample_size
+    rows, n = count_rows(models), study.sample_size
     origin = Origin(study.family.name, study.groups, study.order_is_plain, models, log_odds)
     if len(models) > 2:
-        return Comparison(words, hypothesis_names(len(models)), models, log_odds, origin)
+        return Comparison(words, hypothesis_names(len(models)), models, log_odds, origin).made_from(study.source)
     if len(log_odds) not in (1, rows):
         raise BayesError(
             tr("odds is one number, the prior odds of H1 to H0."), tr("For 1 to 4, write odds=1/4."), argument="odds"
         )
-    unequal: list[SummaryModel] = []
     if isinstance(models[0], MetaModel):
         n = None if n is None else stretch(n, study.data.size).sum(keepdims=True)
-    elif study.options.get("variance") == "auto":
-        data = replace(study.data, options={"variance": "unequal"})
-        unequal = [replace(model, data=data, method=None) for model in models if isinstance(model, ParameterModel)]
-    return Test(words, models[0], models[1], log_odds, n, unequal, origin)
+    unequal = with_unequal_variances(study, models)
+    return Test(words, models[0], models[1], log_odds, n, unequal, origin).made_from(study.source)

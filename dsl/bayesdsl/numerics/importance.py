@@ -28,7 +28,7 @@ _KNOTS = np.linspace(-7, 7, 449)
 
 
 @lru_cache(maxsize=16)
-def _sobol_normals(dimensions: int, points: int, seed: int) -> Floats:
+def sobol_normals(dimensions: int, points: int, seed: int) -> Floats:
     from scipy.stats import qmc
 
     sequences = [qmc.Sobol(dimensions, seed=seed * _REPLICATES + replicate) for replicate in range(_REPLICATES)]
@@ -38,7 +38,7 @@ def _sobol_normals(dimensions: int, points: int, seed: int) -> Floats:
 
 def _normals(dimensions: int, start: int, stop: int, seed: int) -> Floats:
     """Shaped (replicate, point, variable). Sizes are rounded up, so that many integrals share one cached draw."""
-    return _sobol_normals(-(-dimensions // 8) * 8, max(stop, 1024), seed)[:, start:stop, :dimensions]
+    return sobol_normals(-(-dimensions // 8) * 8, max(stop, 1024), seed)[:, start:stop, :dimensions]
 
 
 @cache

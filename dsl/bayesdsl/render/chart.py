@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from bayesdsl.numerics.arrays import Floats
+from bayesdsl.numerics.arrays import Floats, Mask
 
 
 class Series(NamedTuple):
     label: str
     x: Floats
     y: Floats
-    style: Literal["line", "dashed", "points", "area", "bars", "ranges"] = (
-        "line"  # ranges: y holds centres and both ends
+    # For ranges and intervals, y holds centres and both ends. A cloud and threads are faint points and lines.
+    style: Literal["line", "dashed", "points", "area", "bars", "ranges", "intervals", "cloud", "threads", "columns"] = (
+        "line"
     )
     colour: int = 0  # series that belong together share one
 
@@ -25,6 +26,16 @@ class Panel(NamedTuple):
     log_x: bool = False
     categories: Sequence[str] = ()  # if given, the panel is turned on its side and x counts them from the top
     reference: float = 0  # the value at which a panel of ranges has a line
+    ticks: Sequence[str] = ()  # if given, x counts these
+    title: str = ""
+    is_beside: bool = False  # whether it stands beside its neighbours, and shares their vertical axis
+    from_zero: bool = True
+    marks: Mask | None = None  # shaped (category, tick): a grid of dots that stands in for the categories' names
+
+    def labelled(self, horizontal: str | None, vertical: str | None) -> "Panel":
+        """With other labels on its axes."""
+        x, y = (vertical, horizontal) if self.categories else (horizontal, vertical)
+        return self._replace(x_label=self.x_label if x is None else x, y_label=self.y_label if y is None else y)
 
 
 class Chart(NamedTuple):

@@ -8,14 +8,14 @@ import numpy as np
 from bayesdsl.errors import listing
 from bayesdsl.messages import N_, tr
 from bayesdsl.numerics.arrays import Floats, floats
-from bayesdsl.render import notation
+from bayesdsl.render import data_charts, notation
 from bayesdsl.render.accounts.comparisons import MOST_PAIRS_LISTED
 from bayesdsl.render.accounts.designs import size
 from bayesdsl.render.accounts.following import settings_at
 from bayesdsl.render.accounts.tests import effects_caption
 from bayesdsl.render.chart import Panel, Series
-from bayesdsl.results import curves
-from bayesdsl.results.comparisons import Pairwise, Ranking
+from bayesdsl.results import curves, descriptives
+from bayesdsl.results.comparisons import Pairwise, Ranking, SubmodelNames
 from bayesdsl.results.designs import PowerCurves, SequentialDesign
 from bayesdsl.results.record import Record
 from bayesdsl.results.tests import SensitivityResult, SequentialResult
@@ -130,10 +130,30 @@ def _bars(axis: str, names: Sequence[str], logs: Floats) -> list[Panel]:
 
 
 def _models(ranking: Ranking) -> list[Panel]:
-    axis, count = tr("Bayes factor against the null"), len(ranking.names)
-    if count > _MOST_BARS:
-        axis = tr("Bayes factor against the null, for the best {shown} of {count:,}", shown=_MOST_BARS, count=count)
-    return _bars(axis, ranking.names[:_MOST_BARS], ranking.log_bf[:_MOST_BARS])
+    """Each model is a row of dots under its terms, and its bar is against the best, which keeps close rivals apart."""
+    axis, names = tr("Bayes factor against the best model"), ranking.names
+    assert isinstance(names, SubmodelNames)
+    if len(names) > _MOST_BARS:
+        axis = tr(
+            "Bayes factor against the best model, for the best {shown} of {count:,}", shown=_MOST_BARS, count=len(names)
+        )
+    marks = names.models[:_MOST_BARS, None] >> np.arange(len(names.labels)) & 1 > 0
+    used = np.flatnonzero(marks.any(axis=0))
+    (panel,) = _bars(axis, names[:_MOST_BARS], ranking.log_bf[:_MOST_BARS] - ranking.log_bf[0])
+    return [panel._replace(marks=marks[:, used], ticks=[names.labels[term] for term in used.tolist()])]
+
+
+def _ranges(plot: curves.Ranges) -> list[Panel]:
+    estimates, names = plot.estimates, plot.estimates.names or ()
+    ranges = np.array([estimates.median, estimates.lower, estimates.upper])
+    return [
+        Panel(
+            "",
+            plot.axis,
+            [Series(tr("estimate and 95% interval"), _places(len(names)), ranges, "ranges")],
+            categories=names,
+        )
+    ]
 
 
 def _inclusion(plot: curves.Inclusion) -> list[Panel]:
@@ -218,6 +238,12 @@ _PANELS: dict[type[Record], Callable[[Any], list[Panel]]] = {
     curves.Effects: _effects,
     curves.Beliefs: _beliefs,
     curves.Inclusion: _inclusion,
+    curves.Ranges: _ranges,
+    descriptives.Cells: data_charts.cells,
+    descriptives.Means: data_charts.means,
+    descriptives.Scatter: data_charts.scatter,
+    descriptives.Histogram: data_charts.histogram,
+    descriptives.Residuals: data_charts.residuals,
     Ranking: _models,
     Pairwise: _pairs,
     SequentialResult: _path,

@@ -10,9 +10,9 @@ from bayesdsl.tables.vector import Vector
 
 Style: TypeAlias = Literal["plain", "estimate", "probability", "chance", "p_value", "error", "words"]
 _STYLES: dict[str, Style] = {
-    **dict.fromkeys(("p_h1", "p_h0", "prior", "posterior", "p_best"), "probability"),
-    **dict.fromkeys(("right", "misleading", "inconclusive"), "chance"),
-    **dict.fromkeys(("n", "dropped", "stop", "power", "log_marginal"), "plain"),
+    **dict.fromkeys(("p_h1", "p_h0", "prior", "posterior"), "probability"),
+    **dict.fromkeys(("right", "misleading", "inconclusive", "p_best"), "chance"),
+    **dict.fromkeys(("n", "missing", "dropped", "stop", "power", "log_marginal"), "plain"),
     **dict.fromkeys(("log_error", "log_marginal_error"), "error"),
     "p_value": "p_value",
     "evidence": "words",

@@ -98,8 +98,32 @@ def _series(axes: Axes, series: Series, several_lines: bool) -> Any:
     colour = _COLOURS[series.colour % len(_COLOURS)]
     if series.style == "area":
         return axes.fill_between(series.x, series.y, color=colour, alpha=0.18, linewidth=0)
+    marker = _MARKERS[series.colour % len(_MARKERS)]
+    if series.style == "cloud":
+        size, opacity = (3.5, 0.4) if len(series.x) < 400 else (2, 0.25)
+        return axes.plot(series.x, series.y, marker, color=colour, markersize=size, alpha=opacity, markeredgewidth=0)[0]
+    if series.style == "threads":
+        return axes.plot(series.x, series.y, color=colour, linewidth=0.5, alpha=0.4 if len(series.x) < 80 else 0.2)[0]
+    if series.style == "columns":
+        width = np.ptp(series.x) / (len(series.x) - 1) if len(series.x) > 1 else 1
+        return axes.bar(series.x, series.y, width, color=colour, edgecolor="white", linewidth=0.5)
+    if series.style == "intervals":
+        centre, lower, upper = series.y
+        reach = [centre - lower, upper - centre]
+        return axes.errorbar(
+            series.x,
+            centre,
+            reach,
+            fmt=marker,
+            color=colour,
+            markeredgecolor="black",
+            ecolor="black",
+            elinewidth=1,
+            capsize=3,
+            zorder=5,
+        )
     if series.style == "points":
-        marker, size = _MARKERS[series.colour % len(_MARKERS)], 6 if len(series.x) < 50 else 2.5
+        size = 6 if len(series.x) < 50 else 2.5
         return axes.plot(series.x, series.y, marker, color=colour, markersize=size, clip_on=False, zorder=4)[0]
     dashes = _DASHES[series.colour % len(_DASHES)] if several_lines else "-"
     return axes.plot(series.x, series.y, linestyle="--" if series.style == "dashed" else dashes, color=colour)[0]
@@ -109,7 +133,14 @@ def _upright(axes: Axes, panel: Panel) -> list[Any]:
     several_lines = sum(series.style == "line" for series in panel.series) > 1
     handles = [_series(axes, series, several_lines) for series in panel.series]
     axes.set(xlabel=printable(panel.x_label), ylabel=printable(panel.y_label))
-    axes.margins(x=0.01)
+    axes.margins(x=0.04 if panel.is_beside else 0.01)
+    axes.set_title(printable(panel.title)[:60], size=9)
+    if panel.ticks:
+        labels = [printable(tick)[:30] for tick in panel.ticks]
+        is_crowded = max(map(len, labels)) * len(labels) > 75 * axes.get_position().width
+        slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+        axes.set_xticks(range(len(labels)), labels, **slant)
+        axes.set_xlim(-0.55, len(labels) - 0.45)
     if panel.log_x:
         axes.set_xscale("log")
         span = axes.get_xlim()[1] / axes.get_xlim()[0]
@@ -117,7 +148,8 @@ def _upright(axes: Axes, panel: Panel) -> list[Any]:
         axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: notation.number(x)))
         axes.xaxis.set_minor_formatter(NullFormatter())
     if panel.y_scale == "linear":
-        axes.set_ylim(bottom=0)
+        if panel.from_zero:
+            axes.set_ylim(bottom=0)
         return handles
     low, high = axes.get_ylim()
     if panel.y_scale == "evidence":
@@ -154,7 +186,7 @@ def _sideways(axes: Axes, panel: Panel) -> list[Any]:
         handles.append(bars)
     axes.set_yticks(range(len(panel.categories)), [textwrap.fill(printable(c)[:150], 45) for c in panel.categories])
     axes.invert_yaxis()
-    axes.set_xlabel(printable(panel.y_label))
+    axes.set(xlabel=printable(panel.y_label), ylabel=printable(panel.x_label))
     axes.use_sticky_edges = panel.y_scale == "linear"
     axes.margins(x=0.15)
     if panel.y_scale != "linear":
@@ -165,16 +197,54 @@ def _sideways(axes: Axes, panel: Panel) -> list[Any]:
     return handles
 
 
-def _draw(chart: Chart, figure: Figure) -> None:
+def _marks(axes: Axes, panel: Panel) -> None:
+    assert panel.marks is not None
+    rows, columns = np.indices(panel.marks.shape)
+    axes.scatter(columns, rows, 45, np.where(panel.marks, "0.1", "0.9").ravel())
+    axes.set_xticks(
+        range(len(panel.ticks)),
+        [printable(tick)[:50] for tick in panel.ticks],
+        rotation=60,
+        ha="left",
+        rotation_mode="anchor",
+    )
+    axes.tick_params(labeltop=True, labelbottom=False, length=0)
+    axes.set(yticks=[], xlim=(-0.6, len(panel.ticks) - 0.4), frame_on=False)
+
+
+def _laid_out(chart: Chart, figure: Figure) -> list[Axes]:
+    """One set of axes for each panel."""
+    first, count = chart.panels[0], len(chart.panels)
+    if first.is_beside:
+        rows = math.ceil(count / 3)
+        figure.set_size_inches(_WIDTH if count > 1 or len(first.ticks) > 4 else 4.6, 2.8 * rows + 0.7)
+        grid = list(figure.subplots(rows, math.ceil(count / rows), squeeze=False, sharey=True).ravel())
+        for spare in grid[count:]:
+            spare.remove()
+        return grid[:count]
     heights = [1 + 0.26 * sum(len(series.x) for series in p.series) if p.categories else 2.9 for p in chart.panels]
-    figure.set_size_inches(_WIDTH, sum(heights) + 1.1)
+    if first.marks is None:
+        figure.set_size_inches(_WIDTH, sum(heights) + 1.1)
+        return list(figure.subplots(count, squeeze=False, height_ratios=heights)[:, 0])
+    figure.set_size_inches(_WIDTH, heights[0] + 0.5 + 0.06 * min(max(map(len, first.ticks)), 50))
+    dots, bars = figure.subplots(1, 2, sharey=True, width_ratios=[min(len(first.ticks), 16), 14])
+    _marks(dots, first)
+    return [bars]
+
+
+def _draw(chart: Chart, figure: Figure) -> None:
     figure.set_layout_engine("constrained")
-    figure.suptitle(textwrap.fill(printable(chart.title)[:300], 85), size=10)
     legend: dict[str, Any] = {}
-    grid = figure.subplots(len(chart.panels), squeeze=False, height_ratios=heights)
-    for axes, panel in zip(grid[:, 0], chart.panels, strict=True):
+    for axes, panel in zip(_laid_out(chart, figure), chart.panels, strict=True):
         handles = (_sideways if panel.categories else _upright)(axes, panel)
         legend |= {printable(s.label)[:80]: handle for s, handle in zip(panel.series, handles, strict=True) if s.label}
+        if panel.is_beside and (place := axes.get_subplotspec()) and not place.is_first_col():
+            axes.set_ylabel("")
+        if panel.marks is not None:
+            axes.set_yticks([])
+            axes.spines["left"].set_visible(False)
+    if chart.title:
+        figure.suptitle(textwrap.fill(printable(chart.title)[:300], int(12.5 * figure.get_figwidth())), size=10)
     if legend:
         columns = 2 if max(map(len, legend)) > 20 else 4
         below: dict[str, Any] = {"loc": "outside lower center", "ncols": columns, "frameon": False}

@@ -1,6 +1,7 @@
 """Numbers, priors and hypotheses as a reader sees them."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -72,15 +73,18 @@ def equals(shown: str) -> str:
     return shown if shown[0] in "<>" else f"= {shown}"
 
 
+def to_common_digits(values: Sequence[float], spread: float) -> list[str]:
+    """Numbers to about three digits of their spread."""
+    decimals = 2 - math.floor(math.log10(spread)) if spread > 0 else 3
+    size = max((abs(value) for value in values if value == value), default=0)
+    if 1e-4 < size < 1e9:
+        return [f"{value:z.{min(max(decimals, 0), 14)}f}" if value == value else "NA" for value in values]
+    return [number(value, min(max(3, decimals + math.floor(math.log10(size or 1)) + 1), 15)) for value in values]
+
+
 def with_interval(centre: float, lower: float, upper: float) -> str:
     """To about three digits of the interval's width."""
-    decimals = 2 - math.floor(math.log10(upper - lower)) if upper > lower else 3
-    size = max(abs(lower), abs(upper))
-    if 1e-4 < size < 1e9:
-        shown = [f"{value:z.{min(max(decimals, 0), 14)}f}" for value in (centre, lower, upper)]
-    else:
-        digits = min(max(3, decimals + math.floor(math.log10(size or 1)) + 1), 15)
-        shown = [number(value, digits) for value in (centre, lower, upper)]
+    shown = to_common_digits([centre, lower, upper], upper - lower)
     return tr("{centre}, 95% interval [{lower}, {upper}]", centre=shown[0], lower=shown[1], upper=shown[2])
 
 

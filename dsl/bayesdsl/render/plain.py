@@ -6,7 +6,7 @@ import numpy as np
 
 from bayesdsl.messages import N_, tr, trn
 from bayesdsl.render.description import Column, Description, Listing, text_column
-from bayesdsl.tables.table import Table
+from bayesdsl.tables.table import MARGIN, Table
 from bayesdsl.tables.vector import Vector
 
 _KINDS = {"number": N_("number"), "logical": N_("logical")}
@@ -34,6 +34,8 @@ def describe_table(table: Table) -> Description:
     columns = [
         Column(name, vector.as_factor() if vector.is_coded else vector, "plain") for name, vector in vectors.items()
     ]
+    if table.row_names == MARGIN:
+        return Description("", tables=[Listing("", columns)])
     return Description(
         tr("table of {rows} and {columns}", rows=rows, columns=width),
         [f"{name}: {_column_type(vector)}" for name, vector in vectors.items()],

@@ -76,3 +76,11 @@ class Inclusion(Record):
 
     terms: Sequence[str]
     log_bf: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Ranges(Record):
+    """Named classical estimates with their intervals."""
+
+    estimates: Estimates
+    axis: str

@@ -37,6 +37,9 @@ class PosteriorResult(Record):
     closed_form: str | None
     inputs: Mapping[str, Vector]
 
+    def fields(self) -> Fields:
+        return self.estimates.fields()
+
 
 @dataclass(frozen=True, eq=False)
 class SequentialResult(Record):

@@ -61,6 +61,14 @@ class Matrix(NamedTuple):
     def turned(self) -> "Matrix":
         return Matrix(self.values.T, self.across, self.down)
 
+    def as_vector(self) -> Vector:
+        """A single line with its labels as names, or else the bare matrix."""
+        if 1 not in self.values.shape:
+            if self.down != sorted(self.down) or self.across != sorted(self.across):
+                raise BayesError(tr("Put the rows and columns of this matrix in the sorted order of their labels."))
+            return Vector(self.values)
+        return Vector(self.values.ravel(), names=(self.across if len(self.values) == 1 else self.down) or None)
+
 
 class Range:
     """The cells of one argument, row by row."""

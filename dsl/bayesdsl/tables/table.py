@@ -11,6 +11,8 @@ from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Ints
 from bayesdsl.tables.vector import Vector
 
+MARGIN = " "  # the name of the row labels in a table of counts or correlations
+
 
 @dataclass(frozen=True, eq=False)
 class Table:

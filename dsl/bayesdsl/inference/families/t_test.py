@@ -52,3 +52,8 @@ class TStatistic(Likelihood):
 
     def p_value(self, null: Floats, side: int) -> Floats | None:
         return None if null.any() else student_p_value(self.t, self.df, side)
+
+
+def contrast_effect(estimate: Floats, se: Floats, df: Floats, unit: Floats, mu: Floats | float = 0) -> TStatistic:
+    """The likelihood of a contrast in units of the residual SD: its N is that variance over its squared error."""
+    return TStatistic((estimate - mu) / se, df, (unit / se) ** 2)

@@ -162,6 +162,13 @@ class Design:
         levels = np.linalg.eigvalsh(self.centred[np.ix_(columns, columns)])
         return int((levels > 1e-13 * self.rows * len(columns)).sum())
 
+    def r_squared(self, terms: Sequence[Term]) -> float:
+        """The share of the response's variance that these fixed terms explain alone, by least squares."""
+        columns = self.columns(terms)
+        levels, axes = np.linalg.eigh(self.centred[np.ix_(columns, columns)])
+        kept = levels > 1e-13 * self.rows * len(columns)
+        return min(float(((self.centred[-1, columns] @ axes[:, kept]) ** 2 / levels[kept]).sum()) / self.rows, 1)
+
     def least_squares(self, terms: Sequence[Term]) -> tuple[float, int]:
         """The share of the response's variance that the terms leave, and its degrees of freedom."""
         columns = [0, *self.columns([term for term in terms if term in self.span])]

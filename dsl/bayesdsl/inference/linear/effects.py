@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Sequence
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -13,7 +14,7 @@ from bayesdsl.inference.linear.terms import Covariate, Factor, Term
 from bayesdsl.inference.model import Posterior
 from bayesdsl.inference.posterior import SUMMARY_QUANTILES, Summary
 from bayesdsl.numerics import importance
-from bayesdsl.numerics.arrays import Floats, blocks, typed
+from bayesdsl.numerics.arrays import Floats, blocks, floats, typed
 from bayesdsl.numerics.special import log_student, normalised
 
 _POINTS = 128  # in a replicate: about three digits of an interval's width
@@ -59,7 +60,66 @@ def _mixture_quantiles(weights: Floats, centres: Floats, widths: Floats, df: Flo
     return x
 
 
-def estimate_effects(model: Integrand, seed: int) -> Posterior:
+class EffectMixture(NamedTuple):
+    """Weighted Student-t components for the intercept and each effect of some terms, shaped (component, effect)."""
+
+    terms: Sequence[Term]
+    weights: Floats
+    centres: Floats
+    widths: Floats
+    df: float
+    origin: float = 0  # of the intercept
+
+    def thinned(self, count: int) -> "EffectMixture":
+        """With at most that many components, each standing for neighbours with its mean and variance."""
+        order = np.argsort((self.widths / self.widths.max(axis=0)).sum(axis=1))
+        bins = np.empty(len(order), np.int64)
+        bins[order] = np.minimum(np.cumsum(self.weights[order]) * count, count - 1)
+        members = (bins == np.unique(bins[self.weights > 0])[:, None]) * self.weights
+        shares = members / (weights := members.sum(axis=1))[:, None]
+        centres, unit = shares @ self.centres, self.widths.max(axis=0)
+        spread = np.einsum("bc,bce->be", shares, ((self.centres - centres[:, None]) / unit) ** 2)
+        return self._replace(
+            weights=weights, centres=centres, widths=unit * np.sqrt(shares @ (self.widths / unit) ** 2 + spread)
+        )
+
+
+def _quantiles_with_zero(weights: Floats, centres: Floats, widths: Floats, df: Floats) -> Floats:
+    """By bisection, for components of which some have no width and sit at zero."""
+    present, targets = widths > 0, SUMMARY_QUANTILES[:, None]
+    scales, reach = np.where(present, widths, 1), special.stdtrit(df, 0.99) * widths
+    low, high = (np.tile(end, (3, 1)) for end in ((centres - reach).min(axis=0), (centres + reach).max(axis=0)))
+    for _ in range(22):
+        x = ((low + high) / 2)[:, None]
+        below = weights @ np.where(present, special.stdtr(df, (x - centres) / scales), x >= 0) < targets
+        low, high = np.where(below, x[:, 0], low), np.where(below, high, x[:, 0])
+    return np.where((low <= 0) & (high >= 0), 0, (low + high) / 2)
+
+
+def summarised(mixtures: Sequence[EffectMixture], shares: Floats, terms: Sequence[Term] = ()) -> Posterior:
+    """Of one model's effects or, averaged over several, of these terms'. A model that lacks a term sets it to zero."""
+    first, quantiles = mixtures[0], _quantiles_with_zero if terms else _mixture_quantiles
+    terms = terms or first.terms
+    ends = np.cumsum([1, *(len(effect_weights(term)[0]) for term in terms)])
+    places = {term.name: np.arange(*ends[i : i + 2]) for i, term in enumerate(terms)}
+    weights = np.concatenate([share * each.weights for share, each in zip(shares, mixtures, strict=True)])
+    (centres, widths), start = np.zeros((2, len(weights), ends[-1])), 0
+    for each in mixtures:
+        own = np.ix_(
+            np.arange(start, start := start + len(each.weights)),
+            np.hstack([0, *(places[term.name] for term in each.terms)]),
+        )
+        centres[own], widths[own] = each.centres, each.widths
+    unit = np.where(widths.any(axis=0), widths.max(axis=0), 1)
+    centres, widths, df = centres / unit, widths / unit, floats(first.df)
+    found = [quantiles(weights, centres[:, part], widths[:, part], df) for part in blocks(len(unit), 16)]
+    table = np.vstack([np.hstack(found), weights @ centres]) * unit
+    table[np.abs(table) < 1e-9 * (table[2] - table[1])] = 0  # rounding, where the data make an effect exactly nil
+    table[:, 0] += first.origin
+    return named_effects(terms, table)
+
+
+def effect_mixture(model: Integrand, seed: int) -> EffectMixture:
     """The intercept, each level's or cell's departure from it, and each slope for one unit of its covariate."""
     fixed = [term for term in model.dense if term.kind != "random"]
     rows, units = [typed(np.eye(1, len(model.columns) - 1))], [1.0]
@@ -83,10 +143,5 @@ def estimate_effects(model: Integrand, seed: int) -> Posterior:
     for part, factors, _ in model.factorised(points):
         centres[part], roots = model.moments(factors, combinations)
         widths[part] = np.linalg.norm(roots, axis=1)
-    df = np.full(1, model.design.rows - 1.0)
-    parts = blocks(len(units), 16)
-    quantiles = np.hstack([_mixture_quantiles(weights, centres[:, part], widths[:, part], df) for part in parts])
-    table = np.vstack([quantiles, weights @ centres]) * (model.design.sd / np.array(units))
-    table[np.abs(table) < 1e-9 * (table[2] - table[1])] = 0  # rounding, where the data make an effect exactly nil
-    table[:, 0] += model.design.mean
-    return named_effects(fixed, table)
+    scales = model.design.sd / np.array(units)
+    return EffectMixture(fixed, weights, centres * scales, widths * scales, model.design.rows - 1.0, model.design.mean)

@@ -65,6 +65,10 @@ class ModelFrame:
     def factors(self) -> dict[str, Factor]:
         return {name: variable for name, variable in self.variables.items() if isinstance(variable, Factor)}
 
+    @property
+    def covariates(self) -> list[str]:
+        return [name for name in self.variables if name not in self.factors]
+
     def _codings(self, name: TermName) -> tuple[Variable | Cells, ...]:
         """As in R, a term takes in any margin that the statement lacks."""
         whole = frozenset(name.variables)

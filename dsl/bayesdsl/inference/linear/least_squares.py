@@ -30,6 +30,8 @@ class Estimates(NamedTuple):
 class Fit:
     """What ordinary and generalised least squares share: the fixed columns, reduced to a basis of full rank."""
 
+    basis_name = "rows"
+
     def __init__(self, design: Design) -> None:
         self.design, self.fixed = design, [term for term in design.dense if not term.groups]
         self.columns = np.array([0, *design.columns(self.fixed)])
@@ -103,6 +105,8 @@ class OrdinaryFit(Fit):
 
 class GeneralisedFit(Fit):
     """At the REML estimates of the variances, with Satterthwaite's degrees of freedom (Kuznetsova et al. 2017)."""
+
+    basis_name = "generalised"
 
     def __init__(self, design: Design) -> None:
         from scipy.optimize import minimize

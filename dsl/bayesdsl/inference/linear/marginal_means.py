@@ -4,13 +4,13 @@ import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from bayesdsl.errors import BayesError
 from bayesdsl.inference.linear.frame import ModelFrame
-from bayesdsl.inference.linear.least_squares import Estimates, Fit, GeneralisedFit, fit
+from bayesdsl.inference.linear.least_squares import Estimates, Fit, fit
 from bayesdsl.inference.linear.terms import Cells, Factor, TermName, examples, varies_within
 from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats, typed
@@ -21,7 +21,7 @@ class Combination(NamedTuple):
     """An estimate of one weighted sum, and how it was made."""
 
     estimates: Estimates
-    basis: Literal["rows", "subjects", "generalised"]
+    basis: str  # rows, subjects, generalised or link
     units: int  # the rows or subjects that it rests on
 
 
@@ -34,6 +34,10 @@ class MarginalMeans:
     @cached_property
     def fit(self) -> Fit:
         return fit(self.frame.design(self.terms))
+
+    def on_response_scale(self, values: Floats) -> Floats:
+        """Means as a reader wants them."""
+        return values
 
     def _pinned(self, levels: Mapping[str, int]) -> Mapping[str, int]:
         """A level of a nested factor also fixes the levels that it is nested in."""
@@ -104,9 +108,7 @@ class MarginalMeans:
         has_term = all(any(t.variables == (name,) for t in self.terms) for name in between)
         if not (self.within and has_term and np.linalg.matrix_rank(matrix) == 1):
             estimates = self.fit.estimate(self.rows(names, weights[None]))
-            return Combination(
-                estimates, "generalised" if isinstance(self.fit, GeneralisedFit) else "rows", self.frame.size
-            )
+            return Combination(estimates, self.fit.basis_name, self.frame.size)
         # The weights are a product of some within subjects, whose positive ones sum to 1, and some between them.
         own = matrix[:, np.abs(matrix).sum(axis=0).argmax()]
         own = own * np.sign(own[np.flatnonzero(own)[0]])
@@ -124,4 +126,8 @@ class MarginalMeans:
         terms = tuple(term for term in self.terms if constant.isdisjoint(term.variables + term.groups))
         variables = {key: variable for key, variable in frame.variables.items() if key not in constant}
         frame = replace(frame, variables=variables, terms=terms)
-        return MarginalMeans(frame, terms).combination([name], np.array([1.0, -1.0]))
+        return self.refitted(frame, terms).combination([name], np.array([1.0, -1.0]))
+
+    def refitted(self, frame: ModelFrame, terms: Sequence[TermName]) -> "MarginalMeans":
+        """The same kind of model on other rows."""
+        return MarginalMeans(frame, terms)

@@ -1,7 +1,8 @@
 """One linear model: its terms, any inequalities among its effects, and its priors, on a frame of data."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,9 +12,10 @@ from bayesdsl.errors import BayesError
 from bayesdsl.inference.engine import Estimate
 from bayesdsl.inference.linear import evidence
 from bayesdsl.inference.linear.design import Design
-from bayesdsl.inference.linear.effects import estimate_effects
+from bayesdsl.inference.linear.effects import EffectMixture, effect_mixture, summarised
 from bayesdsl.inference.linear.frame import ModelFrame
 from bayesdsl.inference.linear.general import Integrand
+from bayesdsl.inference.linear.marginal_means import MarginalMeans
 from bayesdsl.inference.linear.ordering import Inequality, log_bf_ordered
 from bayesdsl.inference.linear.priors import SCALE, TermPriors
 from bayesdsl.inference.linear.terms import TermName
@@ -75,7 +77,40 @@ class LinearModel(Model):
         return True
 
     def posterior(self) -> Posterior:
-        return estimate_effects(self._integrand(), self.seed)
+        return summarised([self.mixture()], np.ones(1))
+
+    def mixture(self) -> EffectMixture:
+        """The posterior of its effects, before it is summed up."""
+        return effect_mixture(self._integrand(), self.seed)
+
+    def r_squared(self, terms: Collection[TermName]) -> float:
+        """Of those of its fixed terms."""
+        return self.design.r_squared([term for term in self.design.dense if term.name in terms and not term.groups])
+
+    def extra_names(self) -> Sequence[str]:
+        return ("r2",)
+
+    def extras(self, null: Self) -> Mapping[str, Floats]:
+        return {"r2": floats(self.r_squared(self.terms))}
+
+    @cached_property
+    def marginal_means(self) -> MarginalMeans:
+        """Without any order or equality."""
+        return MarginalMeans(self.frame, [term._replace(merged=()) for term in self.terms])
+
+    def residuals(self) -> tuple[Floats, Floats]:
+        """The fitted values and standardised residuals of least squares, with random terms fitted as fixed ones."""
+        from scipy import sparse
+        from scipy.sparse.linalg import lsqr
+
+        y = (self.frame.response - self.design.mean) / self.design.sd
+        columns = sparse.hstack(
+            [sparse.csr_array(np.ones((len(y), 1))), *(self.frame.term(term).sparse() for term in self.terms)]
+        ).tocsr()
+        fitted: Any = columns @ lsqr(columns, y, atol=1e-10, btol=1e-10)[0]
+        if (sd := self.residual_sd()) is None:
+            raise BayesError(tr("The model leaves no degrees of freedom from which to estimate its error."))
+        return self.design.mean + self.design.sd * fitted, (y - fitted) * (self.design.sd / sd)
 
     def _scale_names(self, terms: Iterable[TermName]) -> set[str]:
         return {f"{self.frame.term(term).kind}_scale" for term in terms}

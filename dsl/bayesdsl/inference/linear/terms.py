@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -213,6 +213,18 @@ class Term:
         if codes is not None:
             parts.insert(0, (codes[rows, None] == np.arange(count)).astype(float))
         return reduce(row_products, parts)
+
+    def sparse(self) -> Any:
+        """Its part of the design matrix, in a form whose size does not grow with the number of groups."""
+        from scipy.sparse import csr_array
+
+        if not self.groups:
+            return csr_array(self.columns(slice(None)))
+        values = self.columns(slice(None)) if self.codings else np.ones((len(self.group_codes), 1))
+        places = self.group_codes[:, None] * self.slopes + np.arange(self.slopes)
+        return csr_array(
+            (values.ravel(), places.ravel(), np.arange(len(values) + 1) * self.slopes), (len(values), self.width)
+        )
 
     def row_at(self, levels: Mapping[str, int]) -> Floats:
         """A fixed term's part of the marginal mean at these levels."""

@@ -34,6 +34,7 @@ class Frame:
     weights: str | None
     dropped: int
     notes: tuple[str, ...] = ()  # on which rows were used, and how
+    file_notes: tuple[str, ...] = ()  # those of them that are only about reading the file
 
     @property
     def size(self) -> int:
@@ -150,7 +151,7 @@ def _refuse_one_or_blank(name: str, present: Floats) -> None:
         )
 
 
-def build_frame(formulas: Sequence[nodes.Formula], arguments: Arguments) -> Frame:
+def build_frame(formulas: Sequence[nodes.Formula], arguments: Arguments, *, keep_gaps: bool = False) -> Frame:
     """The frame of one or more formulas with the same response."""
     table, response, span = arguments.table(), formulas[0].response, formulas[0].span
     for formula in formulas[1:]:
@@ -177,6 +178,8 @@ def build_frame(formulas: Sequence[nodes.Formula], arguments: Arguments) -> Fram
         raise BayesError(tr("The variables of a formula need one value a row, but {sizes}.", sizes=sizes), span=span)
     gaps = {label: np.isnan(column.values) for label, column in columns.items()}
     complete, notes = ~np.logical_or.reduce(list(gaps.values())), [] if table is None else list(table.notes)
+    if keep_gaps:
+        return Frame(terms, models, columns, labels["response"], True, None, None, 0, tuple(notes))
     if not complete.any():
         raise BayesError(tr("No row has a value for {names}.", names=listing(columns)))
     if (name := labels["response"]) and gaps[name].any():
@@ -189,5 +192,14 @@ def build_frame(formulas: Sequence[nodes.Formula], arguments: Arguments) -> Fram
         columns[label] = column.as_factor() if column.is_coded and is_predictor else _without_rounding(column)
     plain = response is not None and isinstance(nodes.ungrouped(response), nodes.Name | nodes.Field)
     return Frame(
-        terms, models, columns, labels["response"], plain, labels["subject"], labels["weights"], dropped, tuple(notes)
+        terms,
+        models,
+        columns,
+        labels["response"],
+        plain,
+        labels["subject"],
+        labels["weights"],
+        dropped,
+        tuple(notes),
+        table.notes if table else (),
     )

@@ -9,7 +9,7 @@ from bayesdsl.inference.linear.frame import ModelFrame
 from bayesdsl.inference.linear.model import LinearModel
 from bayesdsl.inference.linear.priors import SCALE, TermPriors
 from bayesdsl.inference.linear.terms import Covariate, Factor, TermName, Variable, distinct
-from bayesdsl.interpreter.arguments import Arguments
+from bayesdsl.interpreter.arguments import DEFAULT_SEED, Arguments
 from bayesdsl.interpreter.formulas import terms as algebra
 from bayesdsl.interpreter.formulas.frame import Frame
 from bayesdsl.interpreter.formulas.subjects import is_condition, within_subjects
@@ -50,9 +50,9 @@ def _factor(frame: Frame, label: str) -> Factor:
     return Factor(label, column.codes(), column.levels)
 
 
-def _variable(frame: Frame, label: str, within: list[str]) -> Variable:
+def _variable(frame: Frame, label: str, within: list[str], binary_is_factor: bool) -> Variable:
     column = frame.columns[label]
-    if column.kind != "number" or (label in within and is_condition(column)):
+    if column.kind != "number" or (is_condition(column) and (label in within or binary_is_factor)):
         return _factor(frame, label)
     if not np.ptp(column.values):
         raise BayesError(tr("{name} is constant, so it can have no effect.", name=label))
@@ -83,12 +83,15 @@ def _refuse_duplicates(factors: list[Factor]) -> None:
             raise BayesError(message, tr("Leave one of them out."))
 
 
-def model_frame(frame: Frame) -> tuple[ModelFrame, list[tuple[TermName, ...]]]:
+def model_frame(frame: Frame, *, binary_is_factor: bool = False) -> tuple[ModelFrame, list[tuple[TermName, ...]]]:
     """The typed variables, and each formula's terms with the random ones last."""
     assert frame.response is not None
     written = [[term_name(frame, term) for term in model] for model in frame.models]
     every, within = [term for model in written for term in model], within_subjects(frame)
-    variables = {name: _variable(frame, name, within) for name in dict.fromkeys(n for t in every for n in t.variables)}
+    variables = {
+        name: _variable(frame, name, within, binary_is_factor)
+        for name in dict.fromkeys(n for t in every for n in t.variables)
+    }
     groups = dict.fromkeys([*filter(None, [frame.subject]), *(name for term in every for name in term.groups)])
     groupings, implied = {name: _factor(frame, name) for name in groups}, []
     if frame.subject:
@@ -140,6 +143,14 @@ def linear_models(frame: Frame, arguments: Arguments) -> list[LinearModel]:
     return [LinearModel(typed, terms, priors, seed) for terms in models]
 
 
+def default_model(frame: Frame) -> LinearModel:
+    """The model of a formula that a simpler test has answered."""
+    if frame.response is None or frame.columns[frame.response].kind == "text" or frame.response_is_binary:
+        raise BayesError(tr("This needs a model of a measured response, such as y ~ group."))
+    typed, (terms,) = model_frame(frame, binary_is_factor=True)
+    return LinearModel(typed, terms, TermPriors(), DEFAULT_SEED)
+
+
 def variable_notes(frame: ModelFrame) -> list[str]:
     """How each variable was typed, and any level that may be a slip."""
 
@@ -149,7 +160,7 @@ def variable_notes(frame: ModelFrame) -> list[str]:
     factors, sentences = list(frame.factors.values()), []
     if factors:
         sentences.append(tr("Factors: {names}.", names=sized(factors)))
-    if covariates := [name for name in frame.variables if name not in frame.factors]:
+    if covariates := frame.covariates:
         sentences.append(tr("Covariates: {names}.", names=listing(covariates, most=30)))
     if frame.groupings:
         sentences.append(tr("Random: {names}.", names=sized(list(frame.groupings.values()))))

@@ -15,7 +15,7 @@ from bayesdsl.messages import N_, tr
 from bayesdsl.numerics.arrays import Floats, Ints, check_length, floats
 from bayesdsl.numerics.moments import correlation, is_constant, ranks, standard_deviation
 from bayesdsl.tables.groups import Groups, stable_order
-from bayesdsl.tables.table import Table
+from bayesdsl.tables.table import MARGIN, Table
 from bayesdsl.tables.vector import Vector
 
 _REDUCERS: dict[str, tuple[Callable[[Floats], object], int, str]] = {  # with the fewest values that each needs
@@ -109,7 +109,7 @@ def _cor(given: Given) -> Value:
         name: Vector.of([_correlation(x, y, use, method) for x in columns])
         for name, y in zip(table.names, columns, strict=True)
     }
-    return Table.of({" ": Vector.of_text(table.names), **rows})
+    return replace(Table.of({MARGIN: Vector.of_text(table.names), **rows}), row_names=MARGIN)
 
 
 def _table(given: Given) -> Value:
@@ -124,7 +124,7 @@ def _table(given: Given) -> Value:
     if len(factors) == 1:
         return Vector(counts[:-1], names=factors[0].levels)
     columns = {level: Vector(column) for level, column in zip(factors[1].levels, counts[:-1].T, strict=False)}
-    return replace(Table.of({" ": Vector.of_text(factors[0].levels), **columns}), row_names=" ")
+    return replace(Table.of({MARGIN: Vector.of_text(factors[0].levels), **columns}), row_names=MARGIN)
 
 
 def _unique(given: Given) -> Value:

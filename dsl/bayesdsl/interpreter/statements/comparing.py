@@ -27,7 +27,7 @@ def _compare_tests(label: str | None, tests: Mapping[str, Test], arguments: Argu
     notes = list(dict.fromkeys(note for about in abouts for note in about.notes))
     kind, texts = tr("comparison of {count} models", count=len(names)), [about.hypotheses[0] for about in abouts]
     about = About(label, kind, abouts[0].data, texts, notes, parameter=abouts[0].parameter, priors=abouts[0].priors)
-    return Comparison(about, names, firsts, log_prior)
+    return Comparison(about, names, firsts, log_prior).made_from(tests[names[0]].source)
 
 
 def _compare(call: Call) -> Outcome:

@@ -1,5 +1,7 @@
 """`sequential`, `sensitivity` and `report`: further questions about a result."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from bayesdsl.analysis import following
@@ -13,8 +15,10 @@ from bayesdsl.interpreter.values import as_numbers
 from bayesdsl.messages import N_, tr
 from bayesdsl.render.accounts import report
 from bayesdsl.results.record import Message
+from bayesdsl.results.tests import TestResult
 from bayesdsl.syntax import nodes
 
+_MOST_CELLS = 12  # whose descriptives a sentence can hold
 DEFAULT_THRESHOLD = 10
 THRESHOLD = {"threshold": N_("the Bayes factor, in either direction, that counts as enough (10)")}
 
@@ -48,9 +52,18 @@ def _sensitivity(call: Call) -> Outcome:
 
 def _report(call: Call) -> Outcome:
     outcome, _ = call.subject(), call.arguments(call.node.items[1:])
-    return Finished(
-        Message(report(outcome.with_test() if isinstance(outcome, following.FollowUp) else outcome.record()))
-    )
+    record = outcome.with_test() if isinstance(outcome, following.FollowUp) else outcome.record()
+    if outcome.source and isinstance(record, TestResult):
+        notes = [note for note in record.about.notes if note not in outcome.source.frame.file_notes]
+        record = replace(record, about=replace(record.about, notes=notes))
+    sentences = [report(record)]
+    if (
+        outcome.source
+        and (descriptives := outcome.source.descriptives())
+        and len(descriptives.statistics["n"]) <= _MOST_CELLS
+    ):
+        sentences.insert(0, report(descriptives))
+    return Finished(Message(" ".join(sentences)))
 
 
 SEQUENTIAL = Statement(

@@ -19,6 +19,7 @@ from bayesdsl.interpreter.catalog import FAMILIES
 from bayesdsl.interpreter.formulas.frame import Frame, build_frame
 from bayesdsl.interpreter.formulas.linear import linear_models, prior_notes, prior_settings, term_name, variable_notes
 from bayesdsl.interpreter.formulas.orders import formula_text, with_order
+from bayesdsl.interpreter.formulas.source import Source
 from bayesdsl.interpreter.formulas.subjects import normal_frame
 from bayesdsl.interpreter.questions import log_prior_odds, read_prior
 from bayesdsl.interpreter.sides import Side
@@ -71,8 +72,9 @@ def _ranking(
         tr("comparison of {count} models of {response}", count=len(names), response=frame.response),
     )
     arguments.finish()
-    return Comparison(
-        _about(label, kind, frame, max(models, key=lambda model: len(model.terms)), models), names, models, log_prior
+    largest = max(models, key=lambda model: len(model.terms))
+    return Comparison(_about(label, kind, frame, largest, models), names, models, log_prior).made_from(
+        Source(frame, largest)
     )
 
 
@@ -123,8 +125,9 @@ def test(label: str | None, frame: Frame, sides: list[Side], arguments: Argument
     if len(log_odds := log_prior_odds(arguments)) > 1:
         raise BayesError(tr("odds is one number, the prior odds of H1 to H0."), argument="odds")
     arguments.finish()
-    about = _about(label, tr("linear model test"), frame, max(written, key=lambda model: len(model.terms)), models)
-    return Test(about, models[0], models[1], log_odds, floats(frame.size))
+    largest = max(written, key=lambda model: len(model.terms))
+    about = _about(label, tr("linear model test"), frame, largest, models)
+    return Test(about, models[0], models[1], log_odds, floats(frame.size)).made_from(Source(frame, largest))
 
 
 def posterior(label: str | None, frame: Frame, side: Side, arguments: Arguments) -> Outcome:
@@ -135,7 +138,7 @@ def posterior(label: str | None, frame: Frame, side: Side, arguments: Arguments)
     arguments.finish()
     return Belief(
         _about(label, tr("belief about a model of {response}", response=frame.response), frame, model, [model]), model
-    )
+    ).made_from(Source(frame, model))
 
 
 def compare(label: str | None, formulas: Sequence[nodes.Formula], arguments: Arguments) -> Outcome:
@@ -152,4 +155,4 @@ def compare(label: str | None, formulas: Sequence[nodes.Formula], arguments: Arg
     by_size = arguments.word("model_prior", ("uniform", "beta_binomial")) == "beta_binomial"
     arguments.finish()
     about = _about(label, tr("linear model test"), frame, model, [model, replace(model, terms=held)])
-    return SubmodelComparison(about, model, held, by_size)
+    return SubmodelComparison(about, model, held, by_size).made_from(Source(frame, model))

@@ -14,6 +14,7 @@ from bayesdsl.interpreter.catalog import FAMILIES, OPTIONS, STATISTICS
 from bayesdsl.interpreter.expressions import Evaluator
 from bayesdsl.interpreter.formulas.frame import Frame, build_frame
 from bayesdsl.interpreter.formulas.simple import FORMULA_FAMILIES, simple_study
+from bayesdsl.interpreter.formulas.source import Source
 from bayesdsl.interpreter.formulas.subjects import normal_frame
 from bayesdsl.interpreter.questions import log_prior_odds
 from bayesdsl.interpreter.sides import Side, split_sides
@@ -44,7 +45,7 @@ def _data(sides: list[Side], arguments: Arguments) -> Study | Frame:
     family = arguments.word("family", FORMULA_FAMILIES)
     frame = normal_frame(build_frame(formulas, arguments), family, "success" in arguments)
     study = simple_study(frame, arguments, family)
-    return frame if study is None else summary_models.configured(study, sides, arguments)
+    return frame if study is None else summary_models.configured(replace(study, source=Source(frame)), sides, arguments)
 
 
 def _test(call: Call) -> Outcome:

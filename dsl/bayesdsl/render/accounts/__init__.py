@@ -5,10 +5,11 @@ from typing import Any
 
 from bayesdsl.errors import BayesError
 from bayesdsl.messages import tr
-from bayesdsl.render.accounts import comparisons, credences, designs, following, tests
+from bayesdsl.render.accounts import comparisons, credences, descriptives, designs, following, tests
 from bayesdsl.render.description import Description, Figure, columns
 from bayesdsl.results.comparisons import BlockRanking, Marginal, Pairwise, Ranking, Submodels
 from bayesdsl.results.credences import Credences
+from bayesdsl.results.descriptives import Descriptives, Means
 from bayesdsl.results.designs import DesignResult, SequentialDesign
 from bayesdsl.results.record import Message, Record
 from bayesdsl.results.tests import PosteriorResult, SensitivityResult, SequentialResult, TestResult
@@ -28,6 +29,8 @@ _ACCOUNTS: dict[type[Record], tuple[Callable[[Any], Description], Callable[[Any]
     BlockRanking: (comparisons.describe_blocks, comparisons.report_blocks),
     Submodels: (comparisons.describe_submodels, comparisons.report_submodels),
     Pairwise: (comparisons.describe_pairwise, comparisons.report_pairwise),
+    Descriptives: (descriptives.describe_descriptives, descriptives.report_descriptives),
+    Means: (descriptives.describe_means, descriptives.report_means),
     Marginal: (comparisons.describe_marginal, None),
     Credences: (credences.describe_credences, credences.report_credences),
     DesignResult: (designs.describe_design, designs.report_design),

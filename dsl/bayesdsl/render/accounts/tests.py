@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from bayesdsl.errors import BayesError
+from bayesdsl.errors import BayesError, listing
 from bayesdsl.messages import N_, tr, trn
 from bayesdsl.numerics.arrays import Floats
 from bayesdsl.render import notation
@@ -12,8 +12,10 @@ from bayesdsl.render.description import Column, Description, Listing, columns, t
 from bayesdsl.results.evidence import strengths
 from bayesdsl.results.record import ESTIMATES, About, Estimates, Fields
 from bayesdsl.results.tests import PosteriorResult, TestResult
+from bayesdsl.tables.groups import joint_labels
 from bayesdsl.tables.vector import Vector
 
+_MOST_ROWS_REPORTED = 12
 _ANSWERS = {
     -5: N_("No, on decisive evidence"),
     -4: N_("No, on very strong evidence"),
@@ -94,9 +96,34 @@ def _second_opinion(other: TestResult) -> str:
     )
 
 
+def _row_names(test: TestResult) -> list[str]:
+    return joint_labels(list(test.inputs.values()), ", ")
+
+
+def _second_opinions(test: TestResult) -> list[str]:
+    """For the rows of a table whose verdict depends on pooling."""
+    if test.unequal is None:
+        return []
+    logs, names = test.unequal.evidence.log_bf, _row_names(test)
+    rows = np.flatnonzero(strengths(logs) != strengths(test.evidence.log_bf)).tolist()
+    factors = listing(tr("{bf} for {name}", bf=notation.from_log(logs[row]), name=names[row]) for row in rows)
+    return [tr("With variance=unequal some verdicts differ: BF10 = {factors}.", factors=factors)]
+
+
+def _contrast(extras: Mapping[str, Floats], row: int) -> str:
+    text = notation.with_interval(
+        *(float(extras[name][row]) for name in ("estimate", "estimate_lower", "estimate_upper"))
+    )
+    return f"{text}, t({notation.number(extras['df'][row], 3)}) = {extras['t'][row]:.2f}" if "t" in extras else text
+
+
 def _details(test: TestResult) -> list[str]:
     """The sentences that only some kinds of test have."""
     details = [_second_opinion(test.unequal)] if test.unequal else []
+    if "estimate" in test.extras:
+        details.insert(0, tr("The contrast is {estimate}.", estimate=_contrast(test.extras, 0)))
+    if "r2" in test.extras and test.extras["r2"][0]:
+        details.append(tr("The fixed terms of H1 give R2 = {r2:.3f}.", r2=test.extras["r2"][0]))
     return details + (_meta_answers(test) if "log_bf_any" in test.extras else [])
 
 
@@ -152,8 +179,11 @@ def describe_test(test: TestResult) -> Description:
         names: list[str] = [x for x in ("bf10", "bf01", "log_bf10", "p_h1", "p_value", "evidence") if x in fields]
         inputs = [Column(name, vector, "plain") for name, vector in test.inputs.items()]
         title = trn("{title}, {count} row", "{title}, {count} rows", size, title=about.heading)
-        table = Listing("", [*inputs, *columns(fields, names)])
-        return Description(title, hypothesis_lines(about), hypothesis_values(about), [table], about.notes)
+        names = [name for name in names if not test.extras or name not in ("bf01", "p_h1")]
+        table = Listing("", [*inputs, *columns(fields, [*test.extras, *names])])
+        return Description(
+            title, hypothesis_lines(about), hypothesis_values(about), [table], [*about.notes, *_second_opinions(test)]
+        )
     usual = ("bf10", "bf01", "log_bf10", "evidence", "p_h1", "p_h0", "p_value", *ESTIMATES[:3], "n", "dropped")
     names = [name for name in (*usual, "method", "log_error", "bf10_unequal", *test.extras) if name in fields]
     values, tables = [*hypothesis_values(about), *columns(fields, names)], []
@@ -171,41 +201,77 @@ def accuracy(method: str, log_error: float) -> str:
     )
 
 
+def _verdict(test: TestResult, row: int) -> dict[str, str]:
+    log_bf = float(test.evidence.log_bf[row])
+    return {
+        "name": "BF10" if log_bf >= 0 else "BF01",
+        "bf": notation.from_log(abs(log_bf)),
+        "label": notation.label(log_bf),
+    }
+
+
+def _report_rows(test: TestResult) -> list[str]:
+    about, evidence = test.about, test.evidence
+    if len(evidence.log_bf) > _MOST_ROWS_REPORTED:
+        raise BayesError(
+            tr(
+                "A report can hold {most} tests, and this is a table of {count:,}.",
+                most=_MOST_ROWS_REPORTED,
+                count=len(evidence.log_bf),
+            )
+        )
+    error = accuracy(evidence.method, float(evidence.log_error.max()))
+    opening = N_("In each case, a Bayesian {test} compared H1 ({first}) with H0 ({null}) ({accuracy}).")
+    sentences = [tr(opening, test=about.kind, first=about.hypotheses[0], null=about.hypotheses[1], accuracy=error)]
+    for row, case in enumerate(_row_names(test)):
+        sentences.append(tr("For {case}, {name} = {bf}, which is {label}.", case=case, **_verdict(test, row)))
+        if "estimate" in test.extras:
+            sentences.append(tr("The contrast is {estimate}.", estimate=_contrast(test.extras, row)))
+    return [*sentences, *about.notes, *_second_opinions(test)]
+
+
+def _effects(estimates: Estimates, response: str) -> list[str]:
+    names = list(estimates.names or ())[1:]
+    if not 0 < len(names) <= _MOST_ROWS_REPORTED:
+        return []
+    parts = (
+        tr("{estimate} for {name}", estimate=notation.estimate(estimates, row), name=name)
+        for row, name in enumerate(names, 1)
+    )
+    return [
+        tr("The posterior median effects on {response} were {effects}.", response=response, effects="; ".join(parts))
+    ]
+
+
 def report_test(test: TestResult) -> str:
     """The test, its hypotheses, its Bayes factor and its estimate."""
     about, evidence = test.about, test.evidence
     if len(evidence.log_bf) > 1:
-        raise BayesError(
-            tr("A report is about one test, and this is a table of {count:,}.", count=len(evidence.log_bf))
-        )
-    log_bf = float(evidence.log_bf[0])
+        return " ".join(_report_rows(test))
     sentences = [
         tr(
-            "A Bayesian {title}, comparing H1 ({first}) with H0 ({null}), gave {name} = {bf} ({accuracy}), "
+            "A Bayesian {test} ({data}) compared H1 ({first}) with H0 ({null}). It gave {name} = {bf} ({accuracy}), "
             "which is {label}.",
-            title=about.title,
+            test=about.kind,
+            data=about.data,
             first=about.hypotheses[0],
             null=about.hypotheses[1],
-            name="BF10" if log_bf >= 0 else "BF01",
-            bf=notation.from_log(abs(log_bf)),
             accuracy=accuracy(evidence.method, float(evidence.log_error[0])),
-            label=notation.label(log_bf),
+            **_verdict(test, 0),
         )
     ]
-    if about.priors:
-        sentences.append(tr("It used {priors}.", priors=about.priors))
-    else:
-        sentences += about.notes
-    if test.estimates and not test.estimates.names:
-        estimate = notation.estimate(test.estimates)
+    sentences += [tr("It used {priors}.", priors=about.priors)] if about.priors else about.notes
+    sentences += _details(test)
+    if test.estimates and test.estimates.names:
+        sentences += _effects(test.estimates, about.parameter)
+    elif test.estimates:
+        message = N_("The posterior median of {parameter} under H1 was {estimate}.")
+        sentences.append(tr(message, parameter=about.parameter, estimate=notation.estimate(test.estimates)))
+    if test.p_value is not None:
         sentences.append(
-            tr(
-                "The posterior median of {parameter} under H1 was {estimate}.",
-                parameter=about.parameter,
-                estimate=estimate,
-            )
+            tr("The classical test gave p {p}.", p=notation.equals(notation.p_value(float(test.p_value[0]))))
         )
-    return " ".join([*sentences, *_details(test)])
+    return " ".join(sentences)
 
 
 def describe_posterior(belief: PosteriorResult) -> Description:
@@ -213,7 +279,10 @@ def describe_posterior(belief: PosteriorResult) -> Description:
     about, estimates = belief.about, belief.estimates
     values, own = [text_column("prior", about.hypotheses[:1])], columns(estimates.fields(), ESTIMATES)
     if estimates.names:
-        table = estimates_table(tr("Effects in units of {response}", response=about.parameter), "effect", estimates)
+        table = estimates_table(
+            tr("Effects in units of {response}", response=about.parameter), "effect", estimates, 200
+        )
+        table = table._replace(columns=[*table.columns, own[-1]])
         return Description(about.heading, about.hypotheses[:1], tables=[table], notes=about.notes)
     lines = [tr("prior      {prior}", prior=about.hypotheses[0])]
     if len(estimates.median) > 1:
@@ -234,6 +303,8 @@ def describe_posterior(belief: PosteriorResult) -> Description:
 
 def report_posterior(belief: PosteriorResult) -> str:
     """The prior, and the median with its interval."""
+    if effects := _effects(belief.estimates, belief.about.parameter):
+        return effects[0]
     if len(belief.estimates.median) > 1:
         raise BayesError(
             tr("A report is about one posterior, and this has {count:,}.", count=len(belief.estimates.median))
