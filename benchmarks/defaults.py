@@ -1,6 +1,6 @@
 """Tries the statement that a newcomer would write on simulated, realistic data whose truth is known.
 
-    python benchmarks/defaults.py [RUNS]
+    python benchmarks/defaults.py [RUNS [WORD ...]]
 
 Under a true null, BF10 should pass 10 in under 2% of runs. With a true effect, whenever the right classical test gives
 p < 0.001, BF01 should never pass 3. The classical tests are written here, from scipy, and share no code with ours.
@@ -124,6 +124,53 @@ def meta(tau):
     return Design(simulate, 4.8 * np.sqrt((0.032 + tau**2) / 10))
 
 
+def overdispersed(statement):
+    """Counts of 40 people an arm, whose variance is about three times their mean."""
+
+    def simulate(random, effect):
+        a, b = (random.poisson(random.gamma(2, 2 * np.exp(shift), 40)) for shift in (effect, 0))
+        data = {"y": np.append(a, b), "arm": np.repeat(["a", "b"], 40)}
+        return Trial(statement, data, stats.ttest_ind(a, b, equal_var=False).pvalue)
+
+    return Design(simulate, 0.7)
+
+
+def daily_orders(random, effect):
+    """Three variants on 14 days each, where the rate wanders from row to row."""
+    orders = random.binomial(2000, special.expit(random.normal([[effect - 3], [-3], [-3]], 0.25, (3, 14))))
+    data = {"orders": orders.ravel(), "variant": np.repeat(list("abc"), 14)}
+    return Trial("test orders ~ variant trials=2000", data, stats.f_oneway(*np.log(orders)).pvalue)
+
+
+def confounded(random, effect):
+    """A cause with an odds ratio of 12 for each SD, and a bystander that correlates 0.8 with it."""
+    cause = random.normal(size=400)
+    x = np.column_stack([np.ones(400), cause, 0.8 * cause + 0.6 * random.normal(size=400)])
+    y, slopes = random.random(400) < special.expit(x @ [0, 2.5, effect]), np.zeros(3)
+    for _ in range(12):
+        p = special.expit(x @ slopes)
+        covariance = np.linalg.inv(x.T * (p * (1 - p)) @ x)
+        slopes += covariance @ x.T @ (y - p)
+    p_value = 2 * stats.norm.sf(abs(slopes[2]) / np.sqrt(covariance[2, 2]))
+    return Trial("test y ~ cause + bystander keep=cause", {"y": y, "cause": cause, "bystander": x[:, 2]}, p_value)
+
+
+def accuracy(random, effect):
+    """Right or wrong in 40 trials a condition, for 24 people who differ in their effects."""
+    person, condition, _ = np.indices((24, 2, 40))
+    logits = random.normal(1, 0.7, 24)[person] + random.normal(effect, 0.6, 24)[person] * (condition - 0.5)
+    right = random.random(person.shape) < special.expit(logits)
+    data = {"right": right.ravel(), "id": person.ravel(), "cond": np.array(["a", "b"])[condition.ravel()]}
+    return Trial("test right ~ cond subject=id", data, stats.ttest_rel(*right.mean(axis=2).T).pvalue)
+
+
+def ratings(random, effect):
+    """Five-point ratings that lean to the top."""
+    a, b = (np.digitize(random.logistic(shift, 1, 60), [-2.5, -1.5, -0.5, 1]) for shift in (effect, 0))
+    data = {"y": np.append(a, b), "arm": np.repeat(["a", "b"], 60)}
+    return Trial("test y ~ arm family=ordinal", data, stats.mannwhitneyu(a, b).pvalue)
+
+
 DESIGNS = {
     "two groups, alike": two_groups(30, 1, 30, 1),
     "two groups, the small one spread 4 times as wide": two_groups(10, 4, 40, 1),
@@ -143,6 +190,11 @@ DESIGNS = {
     "ANCOVA, a direction": ancova("test after ~ before + arm treated > control"),
     "meta-analysis, one effect": meta(0),
     "meta-analysis, effects that differ": meta(0.3),
+    "overdispersed counts, family=poisson": overdispersed("test y ~ arm family=poisson"),
+    "daily orders that wander, three variants": Design(daily_orders, 0.35),
+    "a strong confounder beside a null predictor": Design(confounded, 0.85),
+    "binary trials, subjects who differ in their slopes": Design(accuracy, 0.65),
+    "ordinal ratings": Design(ratings, 1.2),
 }
 
 
@@ -162,14 +214,15 @@ def run(name, runs):
     return misled, len(clear), np.exp(-min(clear, default=np.inf))
 
 
-def main(runs):
+def main(runs, words):
+    names = [name for name in DESIGNS if not words or any(word in name for word in words)]
     print("| Design | Null runs with BF10 > 10 | Runs with p < 0.001 | Their largest BF01 |\n|---|--:|--:|--:|")
     with ProcessPoolExecutor() as pool:
-        results = list(pool.map(run, DESIGNS, [runs] * len(DESIGNS)))
-    for name, (misled, clear, worst) in zip(DESIGNS, results, strict=True):
+        results = list(pool.map(run, names, [runs] * len(names)))
+    for name, (misled, clear, worst) in zip(names, results, strict=True):
         print(f"| {name.replace('|', chr(92) + '|')} | {misled:.1%} | {clear} | {worst:.2g} |")
     return int(any(misled >= 0.02 or worst > 3 for misled, _, worst in results))
 
 
 if __name__ == "__main__":
-    sys.exit(main(int(sys.argv[1]) if len(sys.argv) > 1 else 1000))
+    sys.exit(main(int(sys.argv[1]) if len(sys.argv) > 1 else 1000, sys.argv[2:]))

@@ -34,10 +34,10 @@ def rscript(code, runs=3):
     return process("Rscript", "-e", f"{_PREAMBLE}; {code}", runs=runs)
 
 
-def in_r(code, setup="", runs=2):
+def in_r(code, setup="", runs=2, with_bayes_factor=True):
     """Inside a running R, after the first run has warmed it up."""
     timed = f"cat(min(replicate({runs}, system.time(suppressWarnings(suppressMessages({{ {code} }})))[[3]])))"
-    script = "\n".join([_PREAMBLE, setup, timed])
+    script = "\n".join([_PREAMBLE if with_bayes_factor else "set.seed(1)", setup, timed])
     return float(subprocess.run(["Rscript", "-"], input=script, check=True, capture_output=True, text=True).stdout)
 
 

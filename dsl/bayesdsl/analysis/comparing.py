@@ -14,6 +14,7 @@ from bayesdsl.inference.engine import Estimate
 from bayesdsl.inference.linear import averaging
 from bayesdsl.inference.linear.effects import EffectMixture, summarised
 from bayesdsl.inference.linear.evidence import MOST_INTEGRATED_MODELS
+from bayesdsl.inference.linear.formula_model import FormulaModel
 from bayesdsl.inference.linear.model import LinearModel
 from bayesdsl.inference.linear.terms import TermName
 from bayesdsl.inference.model import Model, Posterior
@@ -94,7 +95,7 @@ class Comparison(Outcome):
 class SubmodelComparison(Outcome):
     """Every model that has the held terms, and any of the others with their margins."""
 
-    def __init__(self, about: About, model: LinearModel, held: Sequence[TermName], by_size: bool) -> None:
+    def __init__(self, about: About, model: FormulaModel, held: Sequence[TermName], by_size: bool) -> None:
         self.first, self.held, self.by_size = model, tuple(held), by_size
         self.terms = terms = [term for term in model.terms if term not in held]
         self._margins = [sum(1 << bit for bit, part in enumerate(terms) if part.is_margin_of(term)) for term in terms]
@@ -119,7 +120,7 @@ class SubmodelComparison(Outcome):
     def log_inclusion_matched(self) -> Floats:
         return self._inclusion(True) if any(self._margins) else self.log_inclusion
 
-    def submodel(self, mask: int) -> LinearModel:
+    def submodel(self, mask: int) -> FormulaModel:
         """The model with the held terms and those in the mask."""
         chosen = {term for bit, term in enumerate(self.terms) if mask >> bit & 1}.union(self.held)
         return replace(self.first, terms=tuple(term for term in self.first.terms if term in chosen))
@@ -145,7 +146,12 @@ class SubmodelComparison(Outcome):
         for row in chosen.tolist():
             report_progress(tr("Model {number:,} of {count:,}", number=len(mixtures) + 1, count=len(chosen)))
             mixtures.append(self.submodel(int(self.names.models[row])).mixture().thinned(max(4, 256 // len(chosen))))
-        return summarised(mixtures, shares[chosen] / shares.sum(), list(map(self.first.frame.term, self.first.fixed)))
+        return summarised(
+            mixtures,
+            shares[chosen] / shares.sum(),
+            list(map(self.first.frame.term, self.first.fixed)),
+            as_ratios=bool(self.first.ratio),
+        )
 
     def _r_squared(self) -> Vector:
         if not isinstance(self.first, LinearModel) or len(self.names) > MOST_INTEGRATED_MODELS:

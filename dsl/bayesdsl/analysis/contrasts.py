@@ -14,18 +14,17 @@ from bayesdsl.analysis.outcome import Plots
 from bayesdsl.analysis.testing import Test
 from bayesdsl.errors import BayesError
 from bayesdsl.inference import engine
+from bayesdsl.inference.families.estimate import link_effect
 from bayesdsl.inference.families.t_test import contrast_effect
 from bayesdsl.inference.families.two_samples import TwoSamples
 from bayesdsl.inference.hypothesis import Composite, Point
 from bayesdsl.inference.likelihood import Likelihood
-from bayesdsl.inference.linear.least_squares import Estimates
+from bayesdsl.inference.linear.formula_model import FormulaModel
 from bayesdsl.inference.linear.marginal_means import Combination, MarginalMeans
-from bayesdsl.inference.linear.model import LinearModel
 from bayesdsl.inference.linear.terms import Factor
 from bayesdsl.inference.priors import Prior
 from bayesdsl.messages import tr
-from bayesdsl.numerics.arrays import Floats, Mask, floats, typed
-from bayesdsl.numerics.importance import sobol_normals
+from bayesdsl.numerics.arrays import Floats, Mask, floats
 from bayesdsl.numerics.moments import group_means, unit_of
 from bayesdsl.progress import report_progress
 from bayesdsl.results.curves import Ranges
@@ -35,8 +34,6 @@ from bayesdsl.results.record import Estimates as PosteriorEstimates
 from bayesdsl.results.tests import TestResult
 from bayesdsl.tables.groups import joint_labels
 from bayesdsl.tables.vector import Vector
-
-_DRAWS = 2048  # in each replicate, which gives a chance to about 0.002
 
 
 class Contrasts(NamedTuple):
@@ -81,30 +78,12 @@ def cell_labels(factors: Sequence[Factor]) -> dict[str, Vector]:
     return {f.name: Vector(own.ravel(), "text", f.levels) for f, own in zip(factors, codes, strict=True)}
 
 
-def _chances_of_highest(gaps: Estimates) -> Floats:
-    """From each later mean less the first. Under flat priors those are multivariate t."""
-    values, df = gaps.values / gaps.unit, min(float(gaps.df.min()), 1e9)
-    if len(values) == 1:
-        return floats(special.stdtr(df, values / np.sqrt(gaps.covariance[0]) * [-1, 1]))
-    levels, axes = np.linalg.eigh(gaps.covariance)
-    normals = sobol_normals(len(values) + 1, _DRAWS, 1).reshape(-1, len(values) + 1)
-    spread = np.sqrt(df / special.chdtri(df, special.ndtr(normals[:, :1])))
-    draws = values + spread * (normals[:, 1:] * np.sqrt(np.maximum(levels, 0))) @ axes.T
-    highest = np.where(draws.max(axis=1) > 0, draws.argmax(axis=1) + 1, 0)
-    return typed(np.bincount(highest, minlength=len(values) + 1) / len(draws))
-
-
 def marginal_means(about: About, means: MarginalMeans, factors: Sequence[Factor], by: Sequence[Factor]) -> Means:
     """Each cell's mean with its interval, and its chance of being the highest at its level of `by`."""
-    every = [*by, *factors]
-    stats, _ = statistics(found := at_each(means, [], np.ones(()), every), "equal")
-    shape, size = [len(factor.levels) for factor in every], math.prod(len(factor.levels) for factor in factors)
-    rows = means.rows([factor.name for factor in every], np.eye(len(found)).reshape(-1, *shape))
-    best = np.concatenate(
-        [_chances_of_highest(means.fit.estimate(part[1:] - part[0])) for part in np.split(rows, len(rows) // size)]
+    (mean, lower, upper, best), basis = means.cells(
+        [*by, *factors], math.prod(len(factor.levels) for factor in factors)
     )
-    mean, lower, upper = map(means.on_response_scale, (stats["estimate"], *intervals(stats)))
-    return Means(about, cell_labels(every), len(by), mean, lower, upper, best, found[0].basis)
+    return Means(about, cell_labels([*by, *factors]), len(by), mean, lower, upper, best, basis)
 
 
 class ContrastTest(Test):
@@ -118,7 +97,9 @@ class ContrastTest(Test):
         stats, (lower, upper) = self.stats, intervals(self.stats)
         own = {"estimate": stats["estimate"], "estimate_lower": lower, "estimate_upper": upper}
         return (
-            own | {"t": stats["estimate"] / stats["se"], "df": stats["df"]} if np.isfinite(stats["df"]).all() else own
+            own | {"t": stats["estimate"] / stats["se"], "df": stats["df"]}
+            if not self.about.ratio
+            else {name: np.exp(x) for name, x in own.items()}
         )
 
     def fields(self) -> Fields:
@@ -142,7 +123,7 @@ class ContrastTest(Test):
             return super().plots()
         ends = [self.extras[name] for name in ("estimate", "estimate_lower", "estimate_upper", "estimate")]
         estimates = PosteriorEstimates(ends[0], ends[1], ends[2], ends[3], joint_labels(list(self.labels.values())))
-        return {"estimates": lambda: Ranges(estimates, self.about.data)}
+        return {"estimates": lambda: Ranges(estimates, self.about.data, bool(self.about.ratio))}
 
 
 def _one_way_pairs(response: Floats, factor: Factor, labels: Sequence[str]) -> Contrasts:
@@ -157,7 +138,7 @@ def _one_way_pairs(response: Floats, factor: Factor, labels: Sequence[str]) -> C
     return Contrasts(samples.difference, samples.standardised(), samples.is_unequal, "rows")
 
 
-def all_pairs(model: LinearModel, factor: Factor) -> tuple[list[str], Contrasts]:
+def all_pairs(model: FormulaModel, factor: Factor) -> tuple[list[str], Contrasts]:
     """Each pair's name, and its difference with the model refitted on its rows."""
     pairs = list(itertools.combinations(range(len(factor.levels)), 2))
     labels = [f"{factor.levels[first]} - {factor.levels[second]}" for first, second in pairs]
@@ -174,7 +155,9 @@ def all_pairs(model: LinearModel, factor: Factor) -> tuple[list[str], Contrasts]
                 tr("For the pair {pair}: {reason}", pair=label, reason=error.message), error.hint
             ) from None
     stats, is_unequal = statistics(combinations)
-    return labels, Contrasts(stats["estimate"], contrast_effect(**stats), is_unequal, combinations[0].basis)
+    return labels, Contrasts(
+        stats["estimate"], (link_effect if model.ratio else contrast_effect)(**stats), is_unequal, combinations[0].basis
+    )
 
 
 def westfall_log_odds(levels: int) -> float:

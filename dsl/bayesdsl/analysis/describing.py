@@ -174,6 +174,16 @@ def data_plot(
         return _scatter(
             name, y.values if trials is None else y.values / trials, numbers, Vector(cells.codes * 1.0, "text", labels)
         )
+    if trials is not None and (
+        subjects is not None or (trials.max() > 1 and len(y) > 2 * Groups(list(factors.values()), len(y)).count)
+    ):
+        # Trials within a subject or a row are not independent, so each of those gives one share.
+        units = Groups([Vector(np.arange(float(len(y)))) if subjects is None else subjects, *factors.values()], len(y))
+        factors, subjects = (
+            {label: x.take(units.first_rows) for label, x in factors.items()},
+            subjects and subjects.take(units.first_rows),
+        )
+        y, trials = Vector(units.sums(y.values) / units.sums(trials)), None
     if len(factors) > 3:
         raise BayesError(tr("A plot of means can show 3 factors at most."))
     return _cells(name, y.values, factors, subjects, trials)

@@ -125,7 +125,9 @@ class Test(Outcome):
         if self.size > 1:
             return replace(record, inputs=self.inputs())
         if self.about.priors:
-            record = replace(record, estimates=estimates_of(self.posterior.shown or self.posterior))
+            record = replace(
+                record, estimates=estimates_of(self.posterior.shown or self.posterior), highest=self.posterior.highest
+            )
         elif self.first.has_posterior() and not curves.is_point(self.first):
             with suppress(BayesError):  # the Bayes factor still stands, and asking for $median gives the reason
                 record = replace(record, estimates=estimates_of(self.posterior))
@@ -156,7 +158,7 @@ class Test(Outcome):
 
     def _effects(self) -> Effects:
         estimates = estimates_of(self.posterior.shown or self.posterior)
-        return Effects(estimates, self.about.parameter, self.first.is_restricted)
+        return Effects(estimates, self.about.parameter, self.first.is_restricted, self.about.ratio)
 
     def plots(self) -> Plots:
         if self.size > 1:
@@ -186,7 +188,7 @@ class Belief(Outcome):
 
     def plots(self) -> Plots:
         if self.about.priors:
-            return {"posterior": lambda: Effects(self.record().estimates, self.about.parameter)}
+            return {"posterior": lambda: Effects(self.record().estimates, self.about.parameter, ratio=self.about.ratio)}
         return (
             {"posterior": curves.plots(self.model, self.model)["posterior"]}
             if len(self.posterior.summary.median) == 1

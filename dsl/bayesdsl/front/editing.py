@@ -16,6 +16,7 @@ from bayesdsl.inference.families.meta import EFFECTS
 from bayesdsl.inference.priors import DISTRIBUTIONS
 from bayesdsl.interpreter.catalog import FAMILIES
 from bayesdsl.interpreter.catalog.means import VARIANCES
+from bayesdsl.interpreter.formulas.simple import FORMULA_FAMILIES
 from bayesdsl.interpreter.functions import FUNCTIONS
 from bayesdsl.interpreter.scope import Scope
 from bayesdsl.interpreter.statements import STATEMENTS, VOCABULARY
@@ -38,7 +39,7 @@ _CHOICES: dict[str, Iterable[str]] = {
     "prior": [*(f"{name}(" for name in DISTRIBUTIONS), *PRESETS],
     "method": METHODS,
     "sampling": SAMPLING_PLANS,
-    "family": [*FAMILIES, "linear"],
+    "family": [*FAMILIES, *FORMULA_FAMILIES],
     "variance": VARIANCES,
     "effects": EFFECTS,
     "units": ("raw",),

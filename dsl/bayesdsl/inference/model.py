@@ -24,6 +24,7 @@ class Posterior(NamedTuple):
     summary: Summary
     names: Sequence[str] | None = None
     shown: "Posterior | None" = None  # a shorter list for readers, if there is one
+    highest: tuple[str, float] | None = None  # of a lone factor's levels, the likeliest to be so, and its chance
 
 
 def fingerprint(*arrays: Floats) -> Hashable:

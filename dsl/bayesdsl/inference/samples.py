@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import reduce
 from typing import Protocol, TypeAlias
 
 import numpy as np
@@ -47,7 +48,9 @@ class Totals:
 
     def running(self) -> tuple[Stats, Mask]:
         stats = {name: np.cumsum(amounts) for name, amounts in self.amounts.items()}
-        return stats, np.logical_and.reduce([stats[name] > 0 for name in self.positive])
+        return stats, reduce(
+            np.logical_and, (stats[name] > 0 for name in self.positive), next(iter(stats.values())) >= 0
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from bayesdsl.inference.domains import COUNT, Domain
 from bayesdsl.interpreter.expressions import Evaluator
 from bayesdsl.interpreter.functions.files import read
 from bayesdsl.interpreter.scope import Scope, Value
-from bayesdsl.interpreter.values import as_number, as_table, as_text, one_of
+from bayesdsl.interpreter.values import as_flag, as_number, as_table, as_text, one_of
 from bayesdsl.messages import N_, tr
 from bayesdsl.syntax import nodes
 from bayesdsl.tables.table import Table
@@ -78,6 +78,9 @@ class Arguments:
 
     def number(self, name: str, domain: Domain, default: float) -> float:
         return as_number(name, self.value(name), domain) if name in self else default
+
+    def flag(self, name: str, default: bool) -> bool:
+        return as_flag(name, self.value(name)) if name in self else default
 
     def text(self, name: str) -> str | None:
         return as_text(name, self.value(name)) if name in self else None

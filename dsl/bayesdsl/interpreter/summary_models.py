@@ -78,7 +78,7 @@ def _tau_prior(family: ParameterFamily, first: ParameterModel, null: ParameterMo
         ):
             return prior
         hint = tr("For example: {example}", example="tau=half_normal(0.2)")
-        raise BayesError(tr("tau must be one prior for a positive number."), hint, argument="tau")
+        raise BayesError(tr("{name} must be one prior for a positive number.", name="tau"), hint, argument="tau")
     if (scale := family.tau_scale) is None:
         if max(first.hypothesis.size, null.hypothesis.size) > 1:
             raise BayesError(tr("The default prior of tau follows H1's, so with several of those, give tau=."))

@@ -68,6 +68,12 @@ def as_number(what: str, value: Value, domain: Domain) -> float:
     return float(domain.check(what, values)[0])
 
 
+def as_flag(what: str, value: Value) -> bool:
+    if not isinstance(value, Vector) or value.kind == "text" or value.values.tolist() not in ([0], [1]):
+        raise mismatch(what, tr("TRUE or FALSE"), value)
+    return bool(value.values[0])
+
+
 def as_text(what: str, value: Value) -> str:
     if not isinstance(value, Vector) or value.kind != "text" or len(value) != 1 or np.isnan(value.values[0]):
         raise mismatch(what, tr("a single piece of text, in quotes"), value)

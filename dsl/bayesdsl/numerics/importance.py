@@ -19,8 +19,8 @@ from bayesdsl.numerics.special import log_sum_exp, normalised
 LogFunction: TypeAlias = Callable[[Floats], Floats]
 """Takes points shaped (point, variable)."""
 
-_REPLICATES = 8
-_STANDARD_ERRORS = 3.0  # in a stated error: with eight replicates, that covers 98% of cases
+REPLICATES = 8
+STANDARD_ERRORS = 3.0  # in a stated error: with eight replicates, that covers 98% of cases
 _FIRST_POINTS, _MOST_POINTS = 128, 65_536  # in a replicate
 _REACH = 30.0  # of a cross-section, on each side of the mode
 _COARSE, _FINE = np.linspace(-1, 1, 41), np.linspace(-1, 1, 641)
@@ -31,18 +31,18 @@ _KNOTS = np.linspace(-7, 7, 449)
 def sobol_normals(dimensions: int, points: int, seed: int) -> Floats:
     from scipy.stats import qmc
 
-    sequences = [qmc.Sobol(dimensions, seed=seed * _REPLICATES + replicate) for replicate in range(_REPLICATES)]
+    sequences = [qmc.Sobol(dimensions, seed=seed * REPLICATES + replicate) for replicate in range(REPLICATES)]
     uniform = np.array([sequence.random(points) for sequence in sequences]) + 2.0**-31
     return special.ndtri(uniform)
 
 
-def _normals(dimensions: int, start: int, stop: int, seed: int) -> Floats:
+def shared_normals(dimensions: int, start: int, stop: int, seed: int) -> Floats:
     """Shaped (replicate, point, variable). Sizes are rounded up, so that many integrals share one cached draw."""
     return sobol_normals(-(-dimensions // 8) * 8, max(stop, 1024), seed)[:, start:stop, :dimensions]
 
 
 @cache
-def _refinement() -> Floats:
+def refinement() -> Floats:
     """The matrix of cubic interpolation from the coarse grid to the fine one (Keys 1981)."""
     step = _COARSE[1] - _COARSE[0]
     gap = np.abs(_FINE[:, None] - np.concatenate([[-1 - step], _COARSE, [1 + step]])) / step
@@ -125,7 +125,7 @@ def fit_proposal(function: LogFunction, mode: Floats, curvature: Floats, safety:
     extent = np.arcsinh(_REACH / width)
     heights = _cross_sections(function, mode, width * np.sinh(extent * _COARSE))
     depths = np.minimum((heights.max(axis=1, keepdims=True) - heights) / inflation, 1e4)
-    density = np.exp(-np.minimum(3 * np.expm1(np.log1p(depths / 3) @ _refinement().T), 36))
+    density = np.exp(-np.minimum(3 * np.expm1(np.log1p(depths / 3) @ refinement().T), 36))
     grid, spacing = (
         mode[:, None] + width * np.sinh(extent * _FINE),
         width * extent * np.cosh(extent * _FINE) * (_FINE[1] + 1),
@@ -150,14 +150,14 @@ class Sample(NamedTuple):
         """The log integral, and a bound on its error."""
         logs = log_sum_exp(self.log_weights) - np.log(self.log_weights.shape[1])
         ratios = np.exp(logs - logs.max())
-        error = _STANDARD_ERRORS * ratios.std(ddof=1) / ratios.mean() / np.sqrt(_REPLICATES)
+        error = STANDARD_ERRORS * ratios.std(ddof=1) / ratios.mean() / np.sqrt(REPLICATES)
         return float(logs.max() + np.log(ratios.mean())), float(np.nan_to_num(error, nan=np.inf))
 
 
 def sample(function: LogFunction, proposal: Proposal, start: int, stop: int, seed: int) -> Sample:
-    normals = _normals(len(proposal.mean), start, stop, seed)
+    normals = shared_normals(len(proposal.mean), start, stop, seed)
     points, scores, log_density = proposal.draw(normals.reshape(-1, normals.shape[2]))
-    log_weights = (function(points) - log_density).reshape(_REPLICATES, -1)
+    log_weights = (function(points) - log_density).reshape(REPLICATES, -1)
     return Sample(points.reshape(normals.shape), scores.reshape(normals.shape), log_weights)
 
 

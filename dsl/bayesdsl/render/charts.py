@@ -110,9 +110,14 @@ def _effects(plot: curves.Effects) -> list[Panel]:
     estimates, names = plot.estimates, plot.estimates.names or ()
     shown = slice(int(bool(plot.response) and len(names) > 1), _MOST_RANGES + 1)  # an intercept would dwarf the effects
     ranges = np.array([estimates.median, estimates.lower, estimates.upper])[:, shown]
-    axis = effects_caption(plot.response, plot.is_restricted) if plot.response else tr("posterior")
-    series = Series(tr("median and 95% interval"), _places(ranges.shape[1]), ranges, "ranges")
-    return [Panel("", axis, [series], categories=names[shown])]
+    axis = effects_caption(plot.response, plot.is_restricted or None, plot.ratio) if plot.response else tr("posterior")
+    series = Series(
+        tr("median and 95% interval"),
+        _places(ranges.shape[1]),
+        np.log(np.maximum(ranges, 1e-300)) if plot.ratio else ranges,
+        "ranges",
+    )
+    return [Panel("", axis, [series], "log" if plot.ratio else "linear", categories=names[shown])]
 
 
 def _beliefs(plot: curves.Beliefs) -> list[Panel]:
@@ -146,14 +151,10 @@ def _models(ranking: Ranking) -> list[Panel]:
 def _ranges(plot: curves.Ranges) -> list[Panel]:
     estimates, names = plot.estimates, plot.estimates.names or ()
     ranges = np.array([estimates.median, estimates.lower, estimates.upper])
-    return [
-        Panel(
-            "",
-            plot.axis,
-            [Series(tr("estimate and 95% interval"), _places(len(names)), ranges, "ranges")],
-            categories=names,
-        )
-    ]
+    series = Series(
+        tr("estimate and 95% interval"), _places(len(names)), np.log(ranges) if plot.are_ratios else ranges, "ranges"
+    )
+    return [Panel("", plot.axis, [series], "log" if plot.are_ratios else "linear", categories=names)]
 
 
 def _inclusion(plot: curves.Inclusion) -> list[Panel]:

@@ -58,7 +58,7 @@ def _styled() -> Iterator[None]:
 
 def _log_ticks(axis: Axis, low: float, high: float, as_fractions: bool) -> None:
     decade = math.log(10)
-    if high - low < 1.5:
+    if high - low < 2.2:
         centre = math.floor(low / decade) * decade
         values = np.asarray(MaxNLocator(6).tick_values(math.exp(low - centre), math.exp(high - centre)))
         ticks = np.log(values[values > 0]) + centre
@@ -191,7 +191,7 @@ def _sideways(axes: Axes, panel: Panel) -> list[Any]:
     axes.margins(x=0.15)
     if panel.y_scale != "linear":
         limits = axes.get_xlim()
-        _log_ticks(axes.xaxis, *limits, as_fractions=True)
+        _log_ticks(axes.xaxis, *limits, as_fractions=panel.series[0].style != "ranges")
         axes.axvline(0, color="0.35", linewidth=0.6)
         axes.set_xlim(limits)
     return handles

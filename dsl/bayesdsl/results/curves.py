@@ -59,6 +59,7 @@ class Effects(Record):
     estimates: Estimates
     response: str = ""
     is_restricted: bool = False
+    ratio: str = ""  # as in `About`
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,3 +85,4 @@ class Ranges(Record):
 
     estimates: Estimates
     axis: str
+    are_ratios: bool

@@ -52,6 +52,7 @@ class About(Record):
     dropped: int | None = None  # of the rows, if the data were raw
     parameter: str = ""  # that is estimated or, in a model, the response
     priors: str = ""  # of a model, as arguments
+    ratio: str = ""  # "odds" or "rate", if effects are shown as such ratios
 
     @property
     def title(self) -> str:

@@ -25,6 +25,7 @@ class TestResult(Record):
     is_restricted: bool = False  # whether H1 has an order that the estimates leave out
     inputs: Mapping[str, Vector] = field(default_factory=dict)  # that tell a table's rows apart
     extras: Mapping[str, Floats] = field(default_factory=dict)  # further fields that this kind of test shows
+    highest: tuple[str, float] | None = None  # the level likeliest to be the highest, and its chance
     unequal: "TestResult | None" = None  # the same with unequal variances, if its verdict differs
 
 

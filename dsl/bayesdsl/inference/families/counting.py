@@ -9,7 +9,7 @@ from scipy import special
 from bayesdsl.inference.axes import HALF_LINE, UNIT_INTERVAL
 from bayesdsl.inference.likelihood import Likelihood, tail_p_value
 from bayesdsl.inference.priors import Beta, Gamma, Prior
-from bayesdsl.numerics.arrays import Floats
+from bayesdsl.numerics.arrays import Floats, floats
 from bayesdsl.numerics.quadrature import Peak
 from bayesdsl.numerics.roots import first_whole_number
 from bayesdsl.numerics.special import binomial_kernel, lower_gamma, poisson_kernel
@@ -94,3 +94,33 @@ class Poisson(Likelihood):
         if side:
             return tail_p_value(at_most(self.count), at_least(self.count), side)
         return _no_likelier(self.count, mean, np.ceil(3 * mean + 10), log_pmf, at_most, at_least)
+
+
+@dataclass(frozen=True, eq=False)
+class RateRatio(Likelihood):
+    """The likelihood of the log of rate 1 over rate 2. Given the total, the first count is binomial."""
+
+    count1: Floats
+    exposure1: Floats
+    count2: Floats
+    exposure2: Floats
+
+    def _conditional(self) -> tuple[Binomial, Floats]:
+        return Binomial(self.count1, self.count1 + self.count2), np.log(self.exposure1) - np.log(self.exposure2)
+
+    def log_likelihood(self, u: Floats) -> Floats:
+        binomial, offset = self._conditional()
+        return binomial.log_likelihood(u + offset)
+
+    def peaks(self) -> list[Peak]:
+        binomial, offset = self._conditional()
+        return [Peak(centre - offset, width) for centre, width in binomial.peaks()]
+
+    def p_value(self, null: Floats, side: int) -> Floats:
+        binomial, offset = self._conditional()
+        return binomial.p_value(special.expit(null + offset), side)
+
+
+def discordant_pairs(only1: Floats, only2: Floats) -> RateRatio:
+    """The likelihood of a paired log odds ratio (McNemar 1947)."""
+    return RateRatio(only1, floats(1), only2, floats(1))

@@ -71,3 +71,8 @@ def z_statistic(z: Floats, n: Floats) -> NormalEstimate:
 def with_error(estimate: Floats, se: Floats, df: Floats | None = None) -> Likelihood:
     """The likelihood of an estimate, in its own units."""
     return NormalEstimate(estimate, se) if df is None else StudentEstimate(estimate, se, df)
+
+
+def link_effect(estimate: Floats, se: Floats, df: Floats, unit: Floats) -> StudentEstimate:
+    """The likelihood of a contrast on a link scale, whose unit is 1."""
+    return StudentEstimate(estimate / unit, se / unit, df)

@@ -27,13 +27,13 @@ def effect_weights(term: Term) -> tuple[Floats, float]:
     return weights, math.prod(coding.sd for coding in term.codings if isinstance(coding, Covariate))
 
 
-def named_effects(terms: Sequence[Term], table: Floats) -> Posterior:
+def named_effects(terms: Sequence[Term], table: Floats, as_ratios: bool) -> Posterior:
     """From summaries shaped (statistic, effect), with the intercept first. A difference is twice its first effect."""
     names, shown_names, multiples = ["intercept"], ["intercept"], [1]
     for term in terms:
         names += map(":".join, itertools.product(*(coding.effect_names for coding in term.codings)))
         options = [
-            [(f"{c.name}[{' - '.join(c.levels)}]", 2), ("", 0)]
+            [(f"{c.name}[{(' / ' if as_ratios else ' - ').join(c.levels)}]", 2), ("", 0)]
             if isinstance(c, Factor) and c.width == 1
             else [(name, 1) for name in c.effect_names]
             for c in term.codings
@@ -41,7 +41,8 @@ def named_effects(terms: Sequence[Term], table: Floats) -> Posterior:
         for parts in itertools.product(*options):
             multiples.append(math.prod(multiple for _, multiple in parts))
             shown_names += [":".join(name for name, _ in parts)] if multiples[-1] else []
-    shown = Posterior(Summary(*(table * multiples)[:, np.flatnonzero(multiples)]), shown_names)
+    chosen = (table * multiples)[:, np.flatnonzero(multiples)]
+    shown = Posterior(Summary(*(np.exp(np.minimum(chosen, 690)) if as_ratios else chosen)), shown_names)
     return Posterior(Summary(*table), names, shown)
 
 
@@ -72,6 +73,11 @@ class EffectMixture(NamedTuple):
 
     def thinned(self, count: int) -> "EffectMixture":
         """With at most that many components, each standing for neighbours with its mean and variance."""
+        if not self.widths.any():  # plain draws, of which it takes more
+            rows = np.searchsorted(np.cumsum(self.weights), (np.arange(64 * count) + 0.5) / (64 * count))
+            return self._replace(
+                weights=np.full(len(rows), 1 / len(rows)), centres=self.centres[rows], widths=self.widths[rows]
+            )
         order = np.argsort((self.widths / self.widths.max(axis=0)).sum(axis=1))
         bins = np.empty(len(order), np.int64)
         bins[order] = np.minimum(np.cumsum(self.weights[order]) * count, count - 1)
@@ -96,10 +102,16 @@ def _quantiles_with_zero(weights: Floats, centres: Floats, widths: Floats, df: F
     return np.where((low <= 0) & (high >= 0), 0, (low + high) / 2)
 
 
-def summarised(mixtures: Sequence[EffectMixture], shares: Floats, terms: Sequence[Term] = ()) -> Posterior:
+def _quantiles_of_draws(weights: Floats, centres: Floats, widths: Floats, df: Floats) -> Floats:
+    return np.quantile(centres, SUMMARY_QUANTILES, axis=0, weights=weights, method="inverted_cdf")
+
+
+def summarised(
+    mixtures: Sequence[EffectMixture], shares: Floats, terms: Sequence[Term] = (), *, as_ratios: bool = False
+) -> Posterior:
     """Of one model's effects or, averaged over several, of these terms'. A model that lacks a term sets it to zero."""
     first, quantiles = mixtures[0], _quantiles_with_zero if terms else _mixture_quantiles
-    terms = terms or first.terms
+    terms, quantiles = terms or first.terms, quantiles if first.widths.any() else _quantiles_of_draws
     ends = np.cumsum([1, *(len(effect_weights(term)[0]) for term in terms)])
     places = {term.name: np.arange(*ends[i : i + 2]) for i, term in enumerate(terms)}
     weights = np.concatenate([share * each.weights for share, each in zip(shares, mixtures, strict=True)])
@@ -116,7 +128,7 @@ def summarised(mixtures: Sequence[EffectMixture], shares: Floats, terms: Sequenc
     table = np.vstack([np.hstack(found), weights @ centres]) * unit
     table[np.abs(table) < 1e-9 * (table[2] - table[1])] = 0  # rounding, where the data make an effect exactly nil
     table[:, 0] += first.origin
-    return named_effects(terms, table)
+    return named_effects(terms, table, as_ratios)
 
 
 def effect_mixture(model: Integrand, seed: int) -> EffectMixture:

@@ -29,6 +29,18 @@ def require_reliable(errors: Floats) -> None:
         )
 
 
+def too_many_models(count: int) -> BayesError:
+    """The refusal of more models than can be integrated one by one."""
+    return BayesError(
+        tr(
+            "This needs {count:,} models that are integrated one by one, and the limit is {most:,}.",
+            count=count,
+            most=MOST_INTEGRATED_MODELS,
+        ),
+        tr("Hold some terms in every model with keep=, or limit the interactions, as in (a + b + c)^2."),
+    )
+
+
 def _sampled(design: Design, included: Mask, priors: TermPriors, seed: int) -> tuple[Floats, Floats]:
     """Models first try the largest one's proposal, which is nearly free, and fit their own only if that is slow."""
     values, errors = np.empty(len(included)), np.empty(len(included))
@@ -61,14 +73,7 @@ def log_bayes_factors(design: Design, included: Mask, priors: TermPriors, seed: 
         values[rows], errors[rows] = regression.log_bayes_factors(design, columns, priors.covariate_scale)
         pending[rows] = False
     if pending.sum() > MOST_INTEGRATED_MODELS:
-        raise BayesError(
-            tr(
-                "This needs {count:,} models with factors or random terms, and the limit is {most:,}.",
-                count=pending.sum(),
-                most=MOST_INTEGRATED_MODELS,
-            ),
-            tr("Hold some terms in every model with keep=, or limit the interactions, as in (a + b + c)^2."),
-        )
+        raise too_many_models(int(pending.sum()))
     if pending.any():
         strata, rows = Strata(design), np.flatnonzero(pending)
         if (rows := rows[strata.covers(included[rows])]).size:

@@ -1,6 +1,5 @@
 """Classical estimates of combinations of a linear model's fixed effects, which are those of flat priors."""
 
-from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -27,6 +26,14 @@ class Estimates(NamedTuple):
     unequal: Welch | None = None  # the same errors with a variance for each cell
 
 
+def empty_cell() -> BayesError:
+    """The refusal of a mean that the data cannot estimate."""
+    return BayesError(
+        tr("These means average over a cell that has no data, so the model cannot estimate them."),
+        tr("Leave the interaction out of the model, or choose rows in which every cell occurs."),
+    )
+
+
 class Fit:
     """What ordinary and generalised least squares share: the fixed columns, reduced to a basis of full rank."""
 
@@ -42,16 +49,9 @@ class Fit:
         if self.df < 1:
             raise BayesError(tr("The model leaves no degrees of freedom from which to estimate its error."))
 
-    def row_at(self, levels: Mapping[str, int]) -> Floats:
-        """The marginal mean at these levels, with other factors averaged equally and covariates at their means."""
-        return np.concatenate([np.ones(1), *(term.row_at(levels) for term in self.fixed)])
-
     def _reduced(self, combinations: Floats) -> Floats:
         if not (np.abs(combinations @ self._aliased).sum() + 0 * combinations.sum() < 1e-7):
-            raise BayesError(
-                tr("These means average over a cell that has no data, so the model cannot estimate them."),
-                tr("Leave the interaction out of the model, or choose rows in which every cell occurs."),
-            )
+            raise empty_cell()
         return typed(combinations @ self.basis)
 
     def _in_data_units(self, combinations: Floats, standardised: Floats) -> Floats:

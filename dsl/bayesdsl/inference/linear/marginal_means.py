@@ -7,14 +7,31 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from bayesdsl.errors import BayesError
 from bayesdsl.inference.linear.frame import ModelFrame
 from bayesdsl.inference.linear.least_squares import Estimates, Fit, fit
-from bayesdsl.inference.linear.terms import Cells, Factor, TermName, examples, varies_within
+from bayesdsl.inference.linear.terms import Cells, Factor, Term, TermName, examples, varies_within
 from bayesdsl.messages import tr
-from bayesdsl.numerics.arrays import Floats, typed
+from bayesdsl.numerics.arrays import Floats, floats, typed
+from bayesdsl.numerics.importance import sobol_normals
 from bayesdsl.numerics.moments import is_constant
+
+_DRAWS = 2048  # in each replicate, which gives a chance to about 0.002
+
+
+def _chances_of_highest(gaps: Estimates) -> Floats:
+    """From each later mean less the first. Under flat priors those are multivariate t."""
+    values, df = gaps.values / gaps.unit, min(float(gaps.df.min()), 1e9)
+    if len(values) == 1:
+        return floats(special.stdtr(df, values / np.sqrt(gaps.covariance[0]) * [-1, 1]))
+    levels, axes = np.linalg.eigh(gaps.covariance)
+    normals = sobol_normals(len(values) + 1, _DRAWS, 1).reshape(-1, len(values) + 1)
+    spread = np.sqrt(df / special.chdtri(df, special.ndtr(normals[:, :1])))
+    draws = values + spread * (normals[:, 1:] * np.sqrt(np.maximum(levels, 0))) @ axes.T
+    highest = np.where(draws.max(axis=1) > 0, draws.argmax(axis=1) + 1, 0)
+    return typed(np.bincount(highest, minlength=len(values) + 1) / len(draws))
 
 
 class Combination(NamedTuple):
@@ -35,14 +52,17 @@ class MarginalMeans:
     def fit(self) -> Fit:
         return fit(self.frame.design(self.terms))
 
-    def on_response_scale(self, values: Floats) -> Floats:
-        """Means as a reader wants them."""
-        return values
+    @cached_property
+    def _fixed(self) -> list[Term]:
+        return [self.frame.term(term) for term in sorted(self.terms, key=self.frame.terms.index) if not term.groups]
+
+    def _row_at(self, levels: Mapping[str, int]) -> Floats:
+        return np.concatenate([np.ones(1), *(term.row_at(levels) for term in self._fixed)])
 
     def _pinned(self, levels: Mapping[str, int]) -> Mapping[str, int]:
         """A level of a nested factor also fixes the levels that it is nested in."""
         pinned = dict(levels)
-        for coding in (coding for term in self.fit.fixed for coding in term.codings if isinstance(coding, Cells)):
+        for coding in (coding for term in self._fixed for coding in term.codings if isinstance(coding, Cells)):
             wanted = np.array([levels.get(factor.name, -1) for factor in coding.factors])
             cells = coding.table[((coding.table == wanted) | (wanted < 0)).all(axis=1)]
             if len(cells) == 1:
@@ -56,7 +76,7 @@ class MarginalMeans:
         used = np.flatnonzero(flat.any(axis=0))
         return typed(
             flat[:, used]
-            @ np.array([self.fit.row_at(self._pinned(dict(zip(names, cells[i], strict=True)))) for i in used])
+            @ np.array([self._row_at(self._pinned(dict(zip(names, cells[i], strict=True)))) for i in used])
         )
 
     @cached_property
@@ -116,6 +136,24 @@ class MarginalMeans:
         across = (own @ matrix / (own @ own)).reshape(split.shape[len(inside) :])
         scores = self._of_subjects(self._subject_scores([names[place] for place in inside], own))
         return Combination(scores.fit.estimate(scores.rows(between, across[None])), "subjects", scores.frame.size)
+
+    def cell_rows(self, factors: Sequence[Factor]) -> Floats:
+        """The mean of each of the factors' cells as a combination of the coefficients, the last varying fastest."""
+        names, cells = [factor.name for factor in factors], np.ndindex(*(len(factor.levels) for factor in factors))
+        return np.array([self._row_at(self._pinned(dict(zip(names, cell, strict=True)))) for cell in cells])
+
+    def cells(self, factors: Sequence[Factor], size: int) -> tuple[Floats, str]:
+        """Rows of the cells' means, lower and upper limits, and chances of being highest among each `size` of them."""
+        rows, shape = self.cell_rows(factors), [len(factor.levels) for factor in factors]
+        found = [
+            self.combination([factor.name for factor in factors], cell.reshape(shape)) for cell in np.eye(len(rows))
+        ]
+        mean, variance, df, unit = np.array([(x.values[0], x.covariance[0, 0], x.df[0], x.unit) for x, _, _ in found]).T
+        reach = special.stdtrit(df, 0.975) * unit * np.sqrt(variance)
+        best = [
+            _chances_of_highest(self.fit.estimate(part[1:] - part[0])) for part in np.split(rows, len(rows) // size)
+        ]
+        return np.array([mean, mean - reach, mean + reach, np.concatenate(best)]), found[0].basis
 
     def pair(self, name: str, first: int, second: int) -> Combination:
         """The difference between two levels, with the model refitted on their rows alone."""

@@ -97,15 +97,23 @@ class Covariate:
     name: str
     values: Floats
     centred: bool = True
+    weights: Floats | None = None  # the trials in each row, if it is to be a z score over those
     width = 1
 
     @cached_property
+    def mean(self) -> float:
+        return float(np.average(self.values, weights=self.weights))
+
+    @cached_property
     def sd(self) -> float:
-        return standard_deviation(self.values)
+        if self.weights is None:
+            return standard_deviation(self.values)
+        unit = standard_deviation(self.values)
+        return unit * math.sqrt(self.weights @ ((self.values - self.mean) / unit) ** 2 / (self.weights.sum() - 1))
 
     @cached_property
     def standardised(self) -> Floats:
-        return (self.values - self.values.mean() if self.centred else self.values) / self.sd
+        return (self.values - self.mean if self.centred else self.values) / self.sd
 
     @property
     def effect_names(self) -> list[str]:
@@ -117,11 +125,11 @@ class Covariate:
 
     def row_at(self, levels: Mapping[str, int]) -> Floats:
         """Its column at its mean."""
-        return np.full(1, 0 if self.centred else self.values.mean() / self.sd)
+        return np.full(1, 0 if self.centred else self.mean / self.sd)
 
     def take(self, rows: Selection) -> "Covariate":
         """On those rows."""
-        return Covariate(self.name, self.values[rows])
+        return Covariate(self.name, self.values[rows], weights=None if self.weights is None else self.weights[rows])
 
 
 Variable: TypeAlias = Factor | Covariate

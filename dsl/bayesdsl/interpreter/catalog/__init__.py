@@ -14,6 +14,7 @@ FAMILIES: dict[str, Family] = {
         counted.POISSON,
         counted.AB,
         rates.TWO_RATES,
+        rates.MCNEMAR,
         categorical.MULTINOMIAL,
         categorical.CONTINGENCY,
         continuous.REGRESSION,

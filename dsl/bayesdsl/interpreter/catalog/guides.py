@@ -40,6 +40,8 @@ GUIDES = {
             "~ g": N_("multinomial test"),
             "y ~ a * b + x": N_("linear model, against the intercept alone"),
             "y ~ a + (1 | id)": N_("mixed model, against its random terms alone"),
+            "k ~ a trials=n": N_("logistic regression, as is any model of a binary y"),
+            "y ~ a family=poisson": N_("counts, with exposure=; also negative_binomial and ordinal"),
             "y ~ a * b vs y ~ a + b": N_("one linear model against another"),
         },
         'y <- [5.1, 4.8, 6.0, 7.2, 6.9, 7.7]\ng <- rep(c("a", "b"), each=3)\ntest y ~ g b > a',

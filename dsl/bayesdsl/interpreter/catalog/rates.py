@@ -1,45 +1,12 @@
-"""Two Poisson rates. Given the total count, the first count is binomial (Przyborowski and Wilenski 1940)."""
-
-from dataclasses import dataclass
-
-import numpy as np
-from scipy import special
+"""Two Poisson rates (Przyborowski and Wilenski 1940), and two paired proportions (McNemar 1947)."""
 
 from bayesdsl.inference.domains import COUNT, POSITIVE
-from bayesdsl.inference.families.counting import Binomial
-from bayesdsl.inference.likelihood import Likelihood
+from bayesdsl.inference.families.counting import RateRatio, discordant_pairs
 from bayesdsl.inference.priors import Normal
 from bayesdsl.interpreter.study import ParameterFamily, Statistic
 from bayesdsl.messages import N_, tr
-from bayesdsl.numerics.arrays import Floats, floats
-from bayesdsl.numerics.quadrature import Peak
+from bayesdsl.numerics.arrays import floats
 from bayesdsl.render import notation
-
-
-@dataclass(frozen=True, eq=False)
-class RateRatio(Likelihood):
-    """The likelihood of the log of rate 1 over rate 2."""
-
-    count1: Floats
-    exposure1: Floats
-    count2: Floats
-    exposure2: Floats
-
-    def _conditional(self) -> tuple[Binomial, Floats]:
-        return Binomial(self.count1, self.count1 + self.count2), np.log(self.exposure1) - np.log(self.exposure2)
-
-    def log_likelihood(self, u: Floats) -> Floats:
-        binomial, offset = self._conditional()
-        return binomial.log_likelihood(u + offset)
-
-    def peaks(self) -> list[Peak]:
-        binomial, offset = self._conditional()
-        return [Peak(centre - offset, width) for centre, width in binomial.peaks()]
-
-    def p_value(self, null: Floats, side: int) -> Floats:
-        binomial, offset = self._conditional()
-        return binomial.p_value(special.expit(null + offset), side)
-
 
 TWO_RATES = ParameterFamily(
     name="rates",
@@ -58,6 +25,25 @@ TWO_RATES = ParameterFamily(
         **{name: notation.number(float(values[0])) for name, values in stats.items()},
     ),
     parameter="log_ratio",
+    prior=Normal(floats(0), floats(1)),
+    adds_up=True,
+)
+
+
+MCNEMAR = ParameterFamily(
+    name="mcnemar",
+    title=N_("McNemar test"),
+    example="test only1=15 only2=4 log_or>0",
+    statistics={
+        "only1": Statistic(N_("the pairs with a success in the first condition alone"), COUNT, 1, is_size=True),
+        "only2": Statistic(N_("the pairs with a success in the second condition alone"), COUNT, 1, is_size=True),
+    },
+    forms=(("only1", "only2"),),
+    likelihood=discordant_pairs,
+    summary=lambda s: tr(
+        "{first:,.0f} against {second:,.0f} discordant pairs", first=s["only1"][0], second=s["only2"][0]
+    ),
+    parameter="log_or",
     prior=Normal(floats(0), floats(1)),
     adds_up=True,
 )

@@ -36,6 +36,9 @@ class Frame:
     notes: tuple[str, ...] = ()  # on which rows were used, and how
     file_notes: tuple[str, ...] = ()  # those of them that are only about reading the file
 
+    trials: str | None = None
+    exposure: str | None = None
+
     @property
     def size(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -121,6 +124,37 @@ def _without_rounding(column: Vector) -> Vector:
     return replace(column, values=np.full(len(column), column.values[0]), as_written=None)
 
 
+def _is_call(node: nodes.Expression | None, name: str, count: int) -> bool:
+    return isinstance(node, nodes.Call) and node.function.text == name and len(nodes.children(node)) == count
+
+
+def _roles(formulas: Sequence[nodes.Formula], arguments: Arguments) -> dict[str, nodes.Expression | None]:
+    """The response, and the other columns that are not predictors, whether arguments or the formula name them."""
+    response, names = formulas[0].response, ("subject", "weights", "trials", "exposure")
+    roles, written = (
+        {"response": response, **{name: _column_node(arguments, name) for name in names}},
+        dict[str, nodes.Expression](),
+    )
+    if response and _is_call(response, "cbind", 2):
+        roles["response"], failures = nodes.children(response)
+        written["trials"] = nodes.Binary(
+            response.span, "+", nodes.children(response)[0], nodes.Group(failures.span, failures)
+        )
+    offsets = [[part for part in nodes.summands(formula.terms) if _is_call(part, "offset", 1)] for formula in formulas]
+    if len({tuple(map(unparse, own)) for own in offsets}) > 1 or len(offsets[0]) > 1:
+        raise BayesError(tr("Every formula must have the same, single offset."), tr("Give it once, as exposure=."))
+    for offset in offsets[0]:
+        (inner,) = nodes.children(offset)
+        written["exposure"] = (
+            nodes.children(inner)[0]
+            if _is_call(inner, "log", 1)
+            else nodes.Call(inner.span, nodes.Name(inner.span, "exp"), (inner,))
+        )
+    if twice := next((name for name in written if roles[name]), None):
+        raise BayesError(tr("{name} is given twice.", name=twice), argument=twice)
+    return roles | written
+
+
 def _used_columns(table: Table | None, variables: dict[str, nodes.Expression]) -> list[str]:
     names = (name.text for node in variables.values() for name in nodes.names_in(node))
     return [name for name in dict.fromkeys(names) if table is not None and name in table.loaders]
@@ -157,7 +191,7 @@ def build_frame(formulas: Sequence[nodes.Formula], arguments: Arguments, *, keep
     for formula in formulas[1:]:
         if response is None or formula.response is None or unparse(formula.response) != unparse(response):
             raise BayesError(tr("Models can be compared only if they have the same response."), span=formula.span)
-    roles = {"response": response, **{name: _column_node(arguments, name) for name in ("subject", "weights")}}
+    roles = _roles(formulas, arguments)
     labels = {role: None if node is None else unparse(node) for role, node in roles.items()}
     special = {unparse(node): node for node in roles.values() if node is not None}
     taken = {name.text for node in special.values() for name in nodes.names_in(node)}
@@ -173,6 +207,9 @@ def build_frame(formulas: Sequence[nodes.Formula], arguments: Arguments, *, keep
     columns = {label: _variable(evaluate, label, node, label == labels["subject"]) for label, node in variables.items()}
     if table is not None and not _used_columns(table, variables):
         raise BayesError(tr("The formula uses no column of this table."), span=arguments.span("data"))
+    for label in filter(None, (labels["trials"], labels["exposure"])):
+        if len(columns[label]) == 1:
+            columns[label] = columns[label].take(np.zeros(max(map(len, columns.values())), np.int64))
     if len({len(column) for column in columns.values()}) > 1:
         sizes = listing(tr("{name} has {count:,}", name=label, count=len(column)) for label, column in columns.items())
         raise BayesError(tr("The variables of a formula need one value a row, but {sizes}.", sizes=sizes), span=span)
@@ -182,7 +219,7 @@ def build_frame(formulas: Sequence[nodes.Formula], arguments: Arguments, *, keep
         return Frame(terms, models, columns, labels["response"], True, None, None, 0, tuple(notes))
     if not complete.any():
         raise BayesError(tr("No row has a value for {names}.", names=listing(columns)))
-    if (name := labels["response"]) and gaps[name].any():
+    if (name := labels["response"]) and gaps[name].any() and not labels["trials"]:
         _refuse_one_or_blank(name, columns[name].values[~gaps[name]])
     if dropped := len(complete) - int(np.count_nonzero(complete)):
         notes.append(_dropped_note(dropped, {label: column for label, column in columns.items() if gaps[label].any()}))
@@ -202,4 +239,6 @@ def build_frame(formulas: Sequence[nodes.Formula], arguments: Arguments, *, keep
         dropped,
         tuple(notes),
         table.notes if table else (),
+        labels["trials"],
+        labels["exposure"],
     )

@@ -5,6 +5,8 @@ import itertools
 import numpy as np
 
 from bayesdsl.errors import BayesError, listing
+from bayesdsl.inference.generalised.model import GeneralisedModel
+from bayesdsl.inference.linear.formula_model import FormulaModel
 from bayesdsl.inference.linear.frame import ModelFrame
 from bayesdsl.inference.linear.model import LinearModel
 from bayesdsl.inference.linear.priors import SCALE, TermPriors
@@ -13,7 +15,7 @@ from bayesdsl.interpreter.arguments import DEFAULT_SEED, Arguments
 from bayesdsl.interpreter.formulas import terms as algebra
 from bayesdsl.interpreter.formulas.frame import Frame
 from bayesdsl.interpreter.formulas.subjects import is_condition, within_subjects
-from bayesdsl.messages import tr
+from bayesdsl.messages import N_, tr
 from bayesdsl.render import notation
 
 _MOST_WITHIN_FACTORS = 6
@@ -22,6 +24,14 @@ _PRESETS: dict[str, dict[str, float]] = {
     "fixed_scale": _FACTOR_PRESETS,
     "random_scale": _FACTOR_PRESETS | {"nuisance": 1.0},
     "covariate_scale": {name: scale * 0.5**0.5 for name, scale in _FACTOR_PRESETS.items()},
+}
+
+
+_MEANINGS = {
+    ("fixed", False): N_("Under them, two levels are as likely as not to differ by over {size} in {name}."),
+    ("covariate", False): N_("Under them, one SD of a covariate is as likely as not to move {name} by over {size}."),
+    ("fixed", True): N_("Under them, two levels are as likely as not to differ by a ratio over {size}."),
+    ("covariate", True): N_("Under them, one SD of a covariate is as likely as not to give a ratio over {size}."),
 }
 
 
@@ -37,36 +47,38 @@ def term_name(frame: Frame, labels: algebra.Term) -> TermName:
     )
 
 
-def _factor(frame: Frame, label: str) -> Factor:
+def _factor(frame: Frame, label: str, may_be_unique: bool) -> Factor:
     column = frame.columns[label].as_factor()
     if len(column.levels) == 1:
         message = tr(
             "{name} has only one level, {level}, so it can have no effect.", name=label, level=column.levels[0]
         )
         raise BayesError(message)
-    if len(column.levels) == len(column):
+    if len(column.levels) == len(column) and not may_be_unique:
         hint = tr("A column of names or identifiers cannot explain anything: leave it out.")
         raise BayesError(tr("{name} has a different value in every row.", name=label), hint)
     return Factor(label, column.codes(), column.levels)
 
 
-def _variable(frame: Frame, label: str, within: list[str], binary_is_factor: bool) -> Variable:
+def _variable(frame: Frame, label: str, two_make_a_factor: bool, has_counts: bool) -> Variable:
     column = frame.columns[label]
-    if column.kind != "number" or (is_condition(column) and (label in within or binary_is_factor)):
-        return _factor(frame, label)
+    if column.kind != "number" or (is_condition(column) and two_make_a_factor):
+        return _factor(frame, label, has_counts)
     if not np.ptp(column.values):
         raise BayesError(tr("{name} is constant, so it can have no effect.", name=label))
     return Covariate(label, column.values)
 
 
-def _subject_terms(subject: Factor, within: dict[str, Variable], written: list[TermName]) -> list[TermName]:
+def _subject_terms(
+    subject: Factor, within: dict[str, Variable], written: list[TermName], has_counts: bool
+) -> list[TermName]:
     """An intercept; a slope for the factors within subjects and their interactions; and one for each number's terms."""
     factors = [variable for variable in within.values() if isinstance(variable, Factor)]
     if len(factors) > _MOST_WITHIN_FACTORS:
         raise BayesError(tr("subject= can take {most} within-subject factors at most.", most=_MOST_WITHIN_FACTORS))
     names = [factor.name for factor in factors]
     one_row_a_cell = distinct(subject.codes, *(factor.codes for factor in factors)) == len(subject.codes)
-    sizes = range(len(names) + (not one_row_a_cell))  # the highest slope is then the error term itself
+    sizes = range(len(names) + (has_counts or not one_row_a_cell))  # the highest slope is then the error term itself
     slopes = [slope for size in sizes for slope in itertools.combinations(names, size)]
     parts = (tuple(name for name in term.variables if name in within) for term in written if not term.groups)
     slopes += [part for part in parts if not set(part) <= set(names)]
@@ -83,20 +95,22 @@ def _refuse_duplicates(factors: list[Factor]) -> None:
             raise BayesError(message, tr("Leave one of them out."))
 
 
-def model_frame(frame: Frame, *, binary_is_factor: bool = False) -> tuple[ModelFrame, list[tuple[TermName, ...]]]:
+def model_frame(
+    frame: Frame, *, binary_is_factor: bool = False, is_generalised: bool = False, has_counts: bool = False
+) -> tuple[ModelFrame, list[tuple[TermName, ...]]]:
     """The typed variables, and each formula's terms with the random ones last."""
     assert frame.response is not None
     written = [[term_name(frame, term) for term in model] for model in frame.models]
     every, within = [term for model in written for term in model], within_subjects(frame)
     variables = {
-        name: _variable(frame, name, within, binary_is_factor)
+        name: _variable(frame, name, name in within or binary_is_factor or is_generalised, has_counts)
         for name in dict.fromkeys(n for t in every for n in t.variables)
     }
     groups = dict.fromkeys([*filter(None, [frame.subject]), *(name for term in every for name in term.groups)])
-    groupings, implied = {name: _factor(frame, name) for name in groups}, []
+    groupings, implied = {name: _factor(frame, name, is_generalised) for name in groups}, []
     if frame.subject:
         varying = {name: variables[name] for name in within if name in variables}
-        implied = _subject_terms(groupings[frame.subject], varying, every)
+        implied = _subject_terms(groupings[frame.subject], varying, every, has_counts)
     models = [tuple(sorted(dict.fromkeys([*model, *implied]), key=lambda term: bool(term.groups))) for model in written]
     terms = tuple(dict.fromkeys(term for model in models for term in model))
     typed = ModelFrame(frame.response, frame.columns[frame.response].values, variables, groupings, terms)
@@ -112,10 +126,15 @@ def _scale(arguments: Arguments, name: str, default: float) -> float:
     return arguments.number(name, SCALE, default)
 
 
-def _priors(frame: ModelFrame, arguments: Arguments) -> TermPriors:
+def read_priors(frame: ModelFrame, arguments: Arguments, random_prior: str | None = None) -> TermPriors:
+    """The scales of the kinds of term that the frame has, and the form of its random terms' prior unless that is
+    given.
+    """
     kinds, priors = {frame.term(term).kind for term in frame.terms}, TermPriors()
     scales = {f"{kind}_scale": _scale(arguments, f"{kind}_scale", priors.of(kind).scale) for kind in kinds}
-    if "random" in kinds:
+    if random_prior:
+        priors = priors._replace(random_prior=random_prior)
+    elif "random" in kinds:
         # Rouder's prior all but rules out an SD under half the residual's. Among a subject's single scores that is
         # harmless, but among trials or pupils, whose own noise is large, it would swamp every effect.
         usual = "half_cauchy" if frame.subjects is None else "rouder"
@@ -129,17 +148,16 @@ def linear_models(frame: Frame, arguments: Arguments) -> list[LinearModel]:
         raise BayesError(tr("A linear model needs a response to the left of ~."))
     name, column = frame.response, frame.columns[frame.response]
     if column.kind == "text":
-        hint = tr("For categories, test a table of counts: test ~ {name} + GROUP", name=name)
+        hint = tr(
+            'For two labels, say which counts, as in success="yes". For ordered ones, add family=ordinal. For '
+            "others, test a table: ~ {name} + GROUP",
+            name=name,
+        )
         raise BayesError(tr("A linear model needs a numeric response, but {name} is text.", name=name), hint)
     if not np.ptp(column.values):
         raise BayesError(tr("{name} is constant, so there is nothing to explain.", name=name))
-    if frame.response_is_binary and "family" not in arguments:
-        hint = tr(
-            "Test a table of counts, as in ~ g + factor(y), or write a model block. To insist, add family=linear."
-        )
-        raise BayesError(tr("{name} is only ever 0 or 1, and a linear model assumes normal errors.", name=name), hint)
     typed, models = model_frame(frame)
-    priors, seed = _priors(typed, arguments), arguments.seed()
+    priors, seed = read_priors(typed, arguments), arguments.seed()
     return [LinearModel(typed, terms, priors, seed) for terms in models]
 
 
@@ -151,7 +169,7 @@ def default_model(frame: Frame) -> LinearModel:
     return LinearModel(typed, terms, TermPriors(), DEFAULT_SEED)
 
 
-def variable_notes(frame: ModelFrame) -> list[str]:
+def variable_notes(frame: ModelFrame, has_counts: bool) -> list[str]:
     """How each variable was typed, and any level that may be a slip."""
 
     def sized(factors: list[Factor]) -> str:
@@ -165,14 +183,18 @@ def variable_notes(frame: ModelFrame) -> list[str]:
     if frame.groupings:
         sentences.append(tr("Random: {names}.", names=sized(list(frame.groupings.values()))))
     notes = [" ".join(sentences)]
-    if lone := [
-        f'{f.name} "{f.levels[code]}"' for f in factors for code in np.flatnonzero(np.bincount(f.codes) == 1).tolist()
-    ]:
+    if not has_counts and (
+        lone := [
+            f'{f.name} "{f.levels[code]}"'
+            for f in factors
+            for code in np.flatnonzero(np.bincount(f.codes) == 1).tolist()
+        ]
+    ):
         notes.append(tr("Only one row has {levels}: check for a slip in typing.", levels=listing(lone, "or")))
     return notes
 
 
-def prior_settings(model: LinearModel) -> str:
+def prior_settings(model: FormulaModel) -> str:
     """The arguments that would give the priors in use."""
     kinds = {model.frame.term(term).kind for term in model.frame.terms}
     settings = [
@@ -180,25 +202,24 @@ def prior_settings(model: LinearModel) -> str:
         for k in ("fixed", "random", "covariate")
         if k in kinds
     ]
-    return ", ".join([*settings, f"random_prior = {model.priors.random_prior}"] if "random" in kinds else settings)
+    settings += [f"random_prior = {model.priors.random_prior}"] if "random" in kinds else []
+    if isinstance(model, GeneralisedModel):
+        settings.append(f"baseline = {notation.distribution(model.baseline)}")
+        settings += (
+            [f"dispersion = {notation.distribution(model.dispersion)}"] if model.family == "negative_binomial" else []
+        )
+    return ", ".join(settings)
 
 
-def prior_notes(model: LinearModel) -> list[str]:
+def prior_notes(model: FormulaModel) -> list[str]:
     """The priors, and what they mean in the response's units."""
-    notes, sd = [tr("Priors: {settings}.", settings=prior_settings(model))], model.residual_sd()
-    kinds, name = {model.frame.term(term).kind for term in model.terms}, model.frame.name
-    if sd and "fixed" in kinds:
-        size = notation.number(2**0.5 * model.priors.fixed_scale * sd, 3)
-        notes.append(
-            tr("Under them, two levels are as likely as not to differ by over {size} in {name}.", size=size, name=name)
-        )
-    if sd and "covariate" in kinds:
-        size = notation.number(model.priors.covariate_scale * sd, 3)
-        notes.append(
-            tr(
-                "Under them, one SD of a covariate is as likely as not to move {name} by over {size}.",
-                size=size,
-                name=name,
-            )
-        )
+    notes, kinds = (
+        [tr("Priors: {settings}.", settings=prior_settings(model))],
+        {model.frame.term(term).kind for term in model.terms},
+    )
+    sd = model.residual_sd() if isinstance(model, LinearModel) else 1
+    for kind, scale in (("fixed", 2**0.5 * model.priors.fixed_scale), ("covariate", model.priors.covariate_scale)):
+        if sd and kind in kinds:
+            size = notation.from_log(scale, 3) if model.ratio else notation.number(scale * sd, 3)
+            notes.append(tr(_MEANINGS[kind, bool(model.ratio)], size=size, name=model.frame.name))
     return notes

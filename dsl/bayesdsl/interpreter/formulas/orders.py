@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from bayesdsl.errors import BayesError, suggestion
-from bayesdsl.inference.linear.model import LinearModel
+from bayesdsl.inference.linear.formula_model import FormulaModel
 from bayesdsl.inference.linear.ordering import MOST_ORDERED_LEVELS, Inequality
 from bayesdsl.inference.linear.terms import Factor, TermName
 from bayesdsl.interpreter.regions import level_named
@@ -18,12 +18,12 @@ from bayesdsl.tables.vector import term_key
 _EXAMPLE = N_("For example: high > medium > low, or a > b, a > c, or x > 0 for a slope.")
 
 
-def _main_effects(model: LinearModel) -> dict[TermName, Factor]:
+def _main_effects(model: FormulaModel) -> dict[TermName, Factor]:
     factors = model.frame.factors
     return {term: factors[term.label] for term in model.fixed if term.label in factors}
 
 
-def _direction(model: LinearModel, left: nodes.Expression, right: nodes.Expression) -> Inequality | None:
+def _direction(model: FormulaModel, left: nodes.Expression, right: nodes.Expression) -> Inequality | None:
     """`left` above `right`, if one is a slope and the other is zero."""
     for slope, zero, step in ((left, right, 1), (right, left, -1)):
         term = next((term for term in model.fixed if term_key(term.label) == term_key(unparse(slope))), None)
@@ -38,7 +38,7 @@ def _direction(model: LinearModel, left: nodes.Expression, right: nodes.Expressi
     return None
 
 
-def _owner(model: LinearModel, claim: nodes.Relation) -> tuple[TermName, list[str]]:
+def _owner(model: FormulaModel, claim: nodes.Relation) -> tuple[TermName, list[str]]:
     """The factor whose levels these are."""
     factors, levels = _main_effects(model), [level_named(operand) or unparse(operand) for operand in claim.operands]
     owners = [term for term, factor in factors.items() if set(levels) <= set(factor.levels)]
@@ -51,10 +51,10 @@ def _owner(model: LinearModel, claim: nodes.Relation) -> tuple[TermName, list[st
     raise BayesError(tr("No factor of the model has a level {level}.", level=stranger), hint)
 
 
-def _read(model: LinearModel, claim: nodes.Relation) -> list[tuple[Inequality, bool]]:
+def _read(model: FormulaModel, claim: nodes.Relation) -> list[tuple[Inequality, bool]]:
     """Each link of a chain, and whether it is an equality."""
     if "!=" in claim.operators:
-        raise BayesError(tr("A linear model takes <, > and ==, but not !=."), tr(_EXAMPLE))
+        raise BayesError(tr("A model takes <, > and ==, but not !=."), tr(_EXAMPLE))
     steps = [-1 if operator[0] == "<" else 1 for operator in claim.operators]
     if len(steps) == 1 and (slope := _direction(model, *claim.operands[:: steps[0]])):
         return [(slope, claim.operators == ("==",))]
@@ -74,7 +74,7 @@ def _sets(links: Iterable[Inequality], term: TermName, order: Sequence[str]) -> 
     return tuple(sorted(tuple(level for level in order if level in members) for members in sets))
 
 
-def _equated(model: LinearModel, links: Sequence[Inequality]) -> dict[TermName, TermName | None]:
+def _equated(model: FormulaModel, links: Sequence[Inequality]) -> dict[TermName, TermName | None]:
     """What becomes of each term if the links are equalities: its levels merge, or it is left out."""
     changes: dict[TermName, TermName | None] = {term: term for term in model.terms}
     for term in {link.term for link in links}:
@@ -84,15 +84,13 @@ def _equated(model: LinearModel, links: Sequence[Inequality]) -> dict[TermName, 
     return changes
 
 
-def with_order(model: LinearModel, side: Side) -> tuple[LinearModel, LinearModel]:
+def with_order(model: FormulaModel, side: Side) -> tuple[FormulaModel, FormulaModel]:
     """The model under the side's claims, and the same model with each of their inequalities made an equality."""
     links: list[tuple[Inequality, bool]] = []
     for claim in side.claims:
         try:
             if not isinstance(claim, nodes.Relation):
-                raise BayesError(
-                    tr("A linear model takes orders among levels, and directions of slopes."), tr(_EXAMPLE)
-                )
+                raise BayesError(tr("A model takes orders among levels, and directions of slopes."), tr(_EXAMPLE))
             links += _read(model, claim)
             if (
                 len({level for link, _ in links if link.term == links[-1][0].term for level in link[1:]})
@@ -117,7 +115,7 @@ def with_order(model: LinearModel, side: Side) -> tuple[LinearModel, LinearModel
     )
 
 
-def formula_text(model: LinearModel) -> str:
+def formula_text(model: FormulaModel) -> str:
     """The model as a formula, followed by its equalities and inequalities."""
     formula = model.formula()
     chains: list[list[str]] = []

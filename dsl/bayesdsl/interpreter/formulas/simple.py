@@ -5,22 +5,24 @@ from typing import Any
 
 import numpy as np
 
-from bayesdsl.errors import BayesError, listing, suggestion
+from bayesdsl.errors import BayesError, listing
 from bayesdsl.inference import samples
 from bayesdsl.inference.domains import COUNT
 from bayesdsl.interpreter.arguments import Arguments
 from bayesdsl.interpreter.catalog import FAMILIES
 from bayesdsl.interpreter.formulas.frame import Frame
-from bayesdsl.interpreter.regions import level_named
+from bayesdsl.interpreter.formulas.outcomes import read_outcomes
 from bayesdsl.interpreter.study import Study
-from bayesdsl.interpreter.values import as_text, as_vector
 from bayesdsl.messages import N_, tr, trn
 from bayesdsl.numerics.arrays import Floats, check_length, typed
 from bayesdsl.numerics.moments import is_constant
 from bayesdsl.render import notation
 from bayesdsl.tables.vector import Vector
 
-FORMULA_FAMILIES = ("t", "binomial", "poisson", "ab", "correlation", "multinomial", "contingency", "linear")
+FORMULA_FAMILIES = (
+    *("t", "binomial", "logistic", "poisson", "negative_binomial", "ordinal", "ab", "rates", "mcnemar"),
+    *("correlation", "multinomial", "contingency", "linear"),
+)
 
 
 def _study(family: str, frame: Frame, sample: samples.Sample, *notes: str, **details: Any) -> Study:
@@ -33,49 +35,6 @@ def _too_little(frame: Frame, message: str) -> BayesError:
     return BayesError(" ".join([message, *(frame.notes if frame.dropped else ())]))
 
 
-def _successes(frame: Frame, arguments: Arguments, forced: bool) -> tuple[Floats, str] | None:
-    """The response as zeros and ones, with words for what a one means, if it is binary."""
-    name = frame.response or ""
-    column = frame.columns[name]
-    if "success" in arguments:
-        node, factor = arguments.node("success"), column.as_factor()
-        wanted = level_named(node)
-        if wanted not in factor.levels and (wanted is None or wanted in arguments.scope.names):
-            wanted = as_text("success", as_vector("success", arguments.evaluate(node)).as_factor())
-        if len(factor.levels) > 2:
-            raise BayesError(
-                tr(
-                    "{name} must have two values at most, but it has {levels}.",
-                    name=name,
-                    levels=listing(factor.levels),
-                )
-            )
-        if wanted not in factor.levels:
-            message = tr("{name} never equals {level}.", name=name, level=wanted)
-            raise BayesError(message, suggestion(wanted or "", factor.levels), argument="success")
-        hits = (factor.values == factor.levels.index(wanted)).astype(float)
-        return hits, tr("A success is {name} = {level}.", name=name, level=wanted)
-    if not (forced or frame.response_is_binary):
-        return None
-    if column.kind == "text" or not ((column.values == 0) | (column.values == 1)).all():
-        raise BayesError(
-            tr("{name} must be 0 or 1 for this test.", name=name), tr("Or say which value counts, with success=.")
-        )
-    if not forced and column.kind == "number" and not np.ptp(column.values):
-        raise BayesError(
-            tr("{name} is constant, so there is nothing to explain.", name=name),
-            tr("If these are yes-or-no outcomes, add family=binomial, or family=ab for two groups."),
-        )
-    one = (
-        column.take(np.flatnonzero(column.values)[:1]).labels()[0]
-        if column.values.any()
-        else "TRUE"
-        if column.kind == "logical"
-        else 1
-    )
-    return column.values, tr("A success is {name} = {level}.", name=name, level=one)
-
-
 def _one_mean(frame: Frame, y: Floats, label: str, *notes: str, **details: Any) -> Study:
     if len(y) < 2:
         raise _too_little(frame, tr("A t test needs at least 2 values."))
@@ -85,15 +44,13 @@ def _one_mean(frame: Frame, y: Floats, label: str, *notes: str, **details: Any) 
     return _study("t", frame, samples.OneGroup(y), *notes, mean, **details)
 
 
-def _one_sample(frame: Frame, arguments: Arguments, family: str | None) -> Study:
+def _one_sample(frame: Frame, arguments: Arguments, counted: str | None) -> Study:
     assert frame.response is not None
-    if family in (None, "binomial") and (binary := _successes(frame, arguments, forced=bool(family))):
-        return _study("binomial", frame, samples.Totals({"k": binary[0], "n": np.ones(frame.size)}, ("n",)), binary[1])
-    y = frame.numbers(frame.response).values
-    if family == "poisson":
-        amounts = {"count": COUNT.check(frame.response, y), "exposure": np.ones(frame.size)}
-        return _study("poisson", frame, samples.Totals(amounts, ("exposure",)))
-    return _one_mean(frame, y, frame.response, title=tr("one-sample t test"))
+    if counted is None:
+        return _one_mean(frame, frame.numbers(frame.response).values, frame.response, title=tr("one-sample t test"))
+    (y, sizes, weights), notes = read_outcomes(frame, counted, arguments)
+    count, size = FAMILIES[counted].forms[0]
+    return _study(counted, frame, samples.Totals({count: y * weights, size: sizes * weights}, (size,)), *notes)
 
 
 def _two_means(frame: Frame, y: Floats, group: Vector, label: str) -> Study:
@@ -126,6 +83,13 @@ def _pairs(frame: Frame, y: Floats, group: Vector) -> Floats:
     return typed(y[pairs[np.argsort(pairs.max(axis=1))]].T)
 
 
+def _unpaired(frame: Frame, pairs: int) -> list[str]:
+    count = frame.size - 2 * pairs
+    return (
+        [trn("Dropped {count} row with no partner.", "Dropped {count} rows with no partner.", count)] if count else []
+    )
+
+
 def _paired(frame: Frame, y: Floats, group: Vector, label: str) -> Study:
     first, second = _pairs(frame, y, group)
     notes = [
@@ -138,8 +102,7 @@ def _paired(frame: Frame, y: Floats, group: Vector, label: str) -> Study:
             subject=frame.subject,
         )
     ]
-    if unpaired := len(y) - 2 * len(first):
-        notes.append(trn("Dropped {count} row with no partner.", "Dropped {count} rows with no partner.", unpaired))
+    unpaired, notes = len(y) - 2 * len(first), [*notes, *_unpaired(frame, len(first))]
     differences = first - second
     if np.ptp(differences) <= 1e-13 * np.abs(first).max():
         differences = np.zeros(len(first))
@@ -149,26 +112,36 @@ def _paired(frame: Frame, y: Floats, group: Vector, label: str) -> Study:
     return replace(study, dropped=frame.dropped + unpaired)
 
 
-def _two_groups(frame: Frame, arguments: Arguments, label: str, group: Vector, family: str | None) -> Study:
+def _two_counts(frame: Frame, arguments: Arguments, label: str, group: Vector, counted: str) -> Study | None:
+    """Two proportions or two rates, or for paired outcomes the pairs that disagree."""
+    (y, sizes, weights), notes = read_outcomes(frame, counted, arguments)
+    order = tr(
+        "The comparison is {factor} {first} against {second}.",
+        factor=label,
+        first=group.levels[0],
+        second=group.levels[1],
+    )
+    if not frame.subject:
+        family, shares = (
+            "ab" if counted == "binomial" else "rates",
+            (weights * (1 - group.values), weights * group.values),
+        )
+        names = FAMILIES[family].forms[0]
+        amounts = dict(zip(names, (x * share for share in shares for x in (y, sizes)), strict=True))
+        return _study(family, frame, samples.Totals(amounts, names[1::2]), order, *notes, groups=tuple(group.levels))
+    cells = 2 * frame.columns[frame.subject].as_factor().codes() + group.codes()
+    if counted != "binomial" or (sizes * weights != 1).any() or np.bincount(cells).max() > 1:
+        return None
+    first, second = _pairs(frame, y, group)
+    sample = samples.Totals({"only1": first * (1 - second), "only2": second * (1 - first)})
+    study = _study("mcnemar", frame, sample, order, *notes, *_unpaired(frame, len(first)), groups=tuple(group.levels))
+    return replace(study, dropped=frame.dropped + frame.size - 2 * len(first))
+
+
+def _two_groups(frame: Frame, arguments: Arguments, label: str, group: Vector, counted: str | None) -> Study | None:
     assert frame.response is not None
-    if family in (None, "ab") and (binary := _successes(frame, arguments, forced=bool(family))):
-        if frame.subject:
-            raise BayesError(
-                tr("There is no test here for repeated yes-or-no data."),
-                tr("Count the pairs that disagree, and test the share of one kind: test k=... n=... vs p=0.5"),
-                argument="subject",
-            )
-        (hits, meaning), first = binary, 1 - group.values
-        sample = samples.Totals(
-            {"k1": hits * first, "n1": first, "k2": hits * group.values, "n2": group.values}, ("n1", "n2")
-        )
-        order = tr(
-            "The comparison is {factor} {first} against {second}.",
-            factor=label,
-            first=group.levels[0],
-            second=group.levels[1],
-        )
-        return _study("ab", frame, sample, order, meaning, groups=tuple(group.levels))
+    if counted:
+        return _two_counts(frame, arguments, label, group, counted)
     y = frame.numbers(frame.response).values
     return _paired(frame, y, group, label) if frame.subject else _two_means(frame, y, group, label)
 
@@ -254,26 +227,33 @@ def _without_response(frame: Frame, family: str | None) -> Study:
     return _counts(frame, labels)
 
 
-def simple_study(frame: Frame, arguments: Arguments, family: str | None) -> Study | None:
-    """None if the formula calls for a linear model."""
+def simple_study(frame: Frame, arguments: Arguments, family: str | None, counted: str | None) -> Study | None:
+    """None if the formula calls for a model. `counted` is the family of a response that is not normal."""
     terms, study, is_paired = frame.models[0], None, False
     if frame.response is None:
         study = _without_response(frame, family)
-    elif len(frame.models) > 1 or frame.has_random_terms or family == "linear":
+    elif (
+        len(frame.models) > 1
+        or frame.has_random_terms
+        or family == "linear"
+        or counted in ("negative_binomial", "ordinal")
+    ):
         pass
     elif not terms:
-        study = _one_sample(frame, arguments, family)
+        study = _one_sample(frame, arguments, counted)
     elif len(terms) == 1 and len(terms[0]) == 1:
         (label,) = terms[0]
         if (column := frame.columns[label]).has_two_values() and len((group := column.as_factor()).levels) == 2:
-            study, is_paired = _two_groups(frame, arguments, label, group, family), True
-            study = replace(study, predictor=label) if column.kind == "number" else study
-    chosen = study.family.name if study else "linear"
-    if family not in (None, chosen):
+            study, is_paired = _two_groups(frame, arguments, label, group, counted), True
+            study = replace(study, predictor=label) if study and column.kind == "number" else study
+    chosen = study.family.name if study else counted or "linear"
+    if family not in (None, chosen) and not (counted and family in (counted, "logistic")):
         message = tr("family={family} does not fit this formula and its data.", family=family)
         raise BayesError(message, tr("See: help formulas"), argument="family")
-    if frame.weights and chosen not in ("multinomial", "contingency"):
-        raise BayesError(tr("weights= is a column of counts, for ~ g or ~ x + y on categories."), argument="weights")
+    if frame.weights and not counted and chosen not in ("multinomial", "contingency"):
+        raise BayesError(
+            tr("weights= is a column of counts, for a response that is a category or a count."), argument="weights"
+        )
     if frame.subject and study and not is_paired:
         raise BayesError(tr("subject= needs a factor that varies within subjects, as in y ~ g."), argument="subject")
     return study

@@ -8,8 +8,11 @@ import numpy as np
 from bayesdsl.analysis import describing
 from bayesdsl.analysis.outcome import Plots
 from bayesdsl.errors import BayesError
-from bayesdsl.inference.linear.model import LinearModel
+from bayesdsl.inference.generalised.model import GeneralisedModel
+from bayesdsl.inference.generalised.responses import Outcomes
+from bayesdsl.inference.linear.formula_model import FormulaModel
 from bayesdsl.interpreter.formulas.frame import Frame
+from bayesdsl.interpreter.formulas.generalised import count_models
 from bayesdsl.interpreter.formulas.linear import default_model
 from bayesdsl.interpreter.formulas.terms import BAR
 from bayesdsl.messages import tr
@@ -23,11 +26,15 @@ class Source:
     """A statement's frame, and its largest model if it made any."""
 
     frame: Frame
-    fitted: LinearModel | None = None
+    fitted: FormulaModel | None = None
+    counted: str | None = None  # or else the family of two groups' counts, and those counts
+    outcomes: Outcomes | None = None
 
     @cached_property
-    def model(self) -> LinearModel:
+    def model(self) -> FormulaModel:
         """That model, or the one that a simpler test is a case of."""
+        if self.counted and self.outcomes:
+            return count_models(self.frame, self.counted, self.outcomes)[1][0]
         return self.fitted or default_model(self.frame)
 
     @property
@@ -47,12 +54,25 @@ class Source:
         frame, predictors = self.frame, self.predictors
         name = frame.response or list(predictors)[-1]
         y, others = frame.columns[name], {label: column for label, column in predictors.items() if label != name}
+        outcomes = self.outcomes
+        if isinstance(model := self.fitted, GeneralisedModel):
+            outcomes = Outcomes(model.frame.response, model.frame.sizes, model.frame.weights)
+        subjects, family = (
+            frame.columns[frame.subject] if frame.subject else None,
+            getattr(model, "family", self.counted),
+        )
+        if outcomes and family == "binomial":
+            return describing.data_plot(
+                name, Vector(outcomes.y * outcomes.weights), others, subjects, outcomes.size * outcomes.weights
+            )
+        if outcomes and not frame.weights:
+            return describing.data_plot(name, Vector(outcomes.y / outcomes.size), others, subjects)
         if frame.weights or (others and y.kind == "text"):
             raise BayesError(
                 tr("There is no plot of these data."), tr("For counts, see: describe {name} ~ GROUP", name=name)
             )
         trials = np.ones(frame.size) if frame.response and frame.response_is_binary else None
-        return describing.data_plot(name, y, others, frame.columns[frame.subject] if frame.subject else None, trials)
+        return describing.data_plot(name, y, others, subjects, trials)
 
     def plots(self) -> Plots:
         """Of the data and, if there is a response, of the residuals."""
@@ -66,7 +86,13 @@ class Source:
         if frame.response is None:
             numbers = {name: column for name, column in self.predictors.items() if column.kind == "number"}
             return describing.by_column(about, numbers) if numbers and not frame.weights else None
-        if frame.columns[frame.response].kind == "text" or frame.response_is_binary or frame.weights:
+        if (
+            frame.columns[frame.response].kind == "text"
+            or frame.response_is_binary
+            or frame.weights
+            or frame.trials
+            or frame.exposure
+        ):
             return None
         factors = {name: x for name, x in self.predictors.items() if x.kind != "number" or x.has_two_values()}
         return describing.by_cell(about, frame.columns[frame.response], factors)

@@ -42,7 +42,7 @@ def _averaged(frame: Frame, within: list[str]) -> Frame:
     return replace(frame, columns=columns, response_is_plain=False, notes=(*frame.notes, note))
 
 
-def by_subject(frame: Frame, *, is_normal: bool) -> Frame:
+def by_subject(frame: Frame, *, is_normal: bool, has_counts: bool = False) -> Frame:
     """The frame with one row a subject and cell, where that loses nothing that the question is about.
 
     Trials are not independent replications of a subject, and a model of their means needs no variance for them
@@ -64,11 +64,4 @@ def by_subject(frame: Frame, *, is_normal: bool) -> Frame:
         return frame
     if is_normal and all(is_condition(frame.columns[label]) for label in within):
         frame = _averaged(frame, within)
-    return replace(frame, subject=None) if frame.size == count else frame
-
-
-def normal_frame(frame: Frame, family: str | None, has_success: bool = False) -> Frame:
-    """`by_subject`, which averages only a response that is to be modelled as normal."""
-    if frame.response is None or frame.columns[frame.response].kind == "text" or has_success:
-        return by_subject(frame, is_normal=False)
-    return by_subject(frame, is_normal=family in ("t", "linear") or (family is None and not frame.response_is_binary))
+    return replace(frame, subject=None) if frame.size == count and not has_counts else frame

@@ -52,7 +52,7 @@ class Terms:
         match node:
             case nodes.Group(inner=inner) | nodes.Unary(operator="+", operand=inner):
                 return self._expand(inner)
-            case nodes.Number(value=1):
+            case nodes.Number(value=1) | nodes.Call(function=nodes.Name(text="offset"), arguments=(_,)):
                 return [frozenset()]
             case nodes.Number(value=0 | -1):
                 raise _no_intercept()

@@ -7,11 +7,11 @@ from bayesdsl.errors import BayesError
 from bayesdsl.inference.domains import NUMBER, Domain, whole_numbers
 from bayesdsl.interpreter.scope import Host, Value
 from bayesdsl.interpreter.values import (
+    as_flag,
     as_number,
     as_table,
     as_text,
     as_vector,
-    mismatch,
 )
 from bayesdsl.messages import tr
 from bayesdsl.syntax import nodes
@@ -35,11 +35,7 @@ class Given(NamedTuple):
         return as_table(name, self.named[name])
 
     def flag(self, name: str, default: bool = False) -> bool:
-        if name not in self.named:
-            return default
-        if (value := self.vector(name)).kind == "text" or len(value) != 1 or value.values[0] not in (0, 1):
-            raise mismatch(name, tr("TRUE or FALSE"), value)
-        return bool(value.values[0])
+        return as_flag(name, self.named[name]) if name in self.named else default
 
     def unnamed(self) -> list[Value]:
         """The further arguments, none of which may have a name."""

@@ -58,7 +58,7 @@ COMPARE = Statement(
     N_("Compares every submodel of a formula, or else several formulas, tests or model blocks with the last."),
     {
         **formula_models.ARGUMENTS,
-        "family": N_("linear, to allow a response that is only ever 0 or 1"),
+        "family": N_("linear, logistic, poisson, negative_binomial or ordinal"),
         "model_prior": N_("uniform (the default) or beta_binomial, over a formula's submodels"),
         "odds": N_("a prior weight for each listed model"),
         "method": N_("for model blocks: quadrature, bridge or nested"),

@@ -10,9 +10,10 @@ import numpy as np
 from bayesdsl.analysis import contrasts
 from bayesdsl.analysis.outcome import Finished, Outcome
 from bayesdsl.errors import BayesError, listing, suggestion
+from bayesdsl.inference.families.estimate import link_effect
 from bayesdsl.inference.families.model import ParameterModel
 from bayesdsl.inference.families.t_test import contrast_effect
-from bayesdsl.inference.linear.model import LinearModel
+from bayesdsl.inference.linear.formula_model import FormulaModel
 from bayesdsl.inference.linear.terms import Factor
 from bayesdsl.inference.priors import Cauchy
 from bayesdsl.inference.samples import Stats, TwoGroups
@@ -37,6 +38,10 @@ from bayesdsl.tables.vector import term_key
 
 _MOST_LEVELS, _MOST_CELLS = 200, 1000
 _REFITS = {
+    "link": N_(
+        "For {factor}, each test refits the model on its pair's rows. Differences are on the link scale, with "
+        "the prior {prior} and a normal approximation."
+    ),
     "rows": N_("For {factor}, each test refits the model on its pair's rows, with delta ~ {prior}."),
     "subjects": N_("For {factor}, each test is on the subjects' own differences or means, with delta ~ {prior}."),
     "generalised": N_("For {factor}, each test refits the mixed model on its pair's rows, with delta ~ {prior}."),
@@ -44,6 +49,7 @@ _REFITS = {
 
 
 _BASES = {
+    "link": N_("The contrast is on the link scale, with a normal approximation to its likelihood."),
     "rows": N_(
         "The standard error is from the least-squares fit of the whole model, and delta is in units of the residual SD."
     ),
@@ -60,6 +66,7 @@ _CONTRAST = replace(
     example="contrast m dose weights=c(-1, 0, 1) delta>0",
     likelihood=contrast_effect,
     statistics={},
+    configure=lambda study, arguments: study,
 )
 
 
@@ -70,11 +77,11 @@ def _source(call: Call) -> Source:
     return source
 
 
-def _fixed_factors(model: LinearModel) -> dict[str, Factor]:
+def _fixed_factors(model: FormulaModel) -> dict[str, Factor]:
     return {name: f for name, f in model.frame.factors.items() if any(name in term.variables for term in model.fixed)}
 
 
-def _factor(model: LinearModel, node: nodes.Expression) -> Factor:
+def _factor(model: FormulaModel, node: nodes.Expression) -> Factor:
     factors, wanted = _fixed_factors(model), node.text if isinstance(node, nodes.String) else unparse(node)
     if found := next((factor for name, factor in factors.items() if term_key(name) == term_key(wanted)), None):
         return found
@@ -82,12 +89,12 @@ def _factor(model: LinearModel, node: nodes.Expression) -> Factor:
     raise BayesError(tr("The model has no factor {name}.", name=wanted), hint, span=node.span)
 
 
-def _level_prior(model: LinearModel) -> Cauchy:
+def _level_prior(model: FormulaModel) -> Cauchy:
     """The prior that the model itself puts on the standardised difference of two levels."""
     return Cauchy(floats(0), floats(np.sqrt(2) * model.priors.fixed_scale))
 
 
-def _named_factors(call: Call, model: LinearModel) -> tuple[list[Factor], list[nodes.Item]]:
+def _named_factors(call: Call, model: FormulaModel) -> tuple[list[Factor], list[nodes.Item]]:
     """The factors that follow the result's name, or the model's only one, and the statement's other items."""
     rest, own = list(call.node.items[1:]), list(_fixed_factors(model).values())
     if rest and isinstance(rest[0], nodes.Expression):
@@ -98,7 +105,7 @@ def _named_factors(call: Call, model: LinearModel) -> tuple[list[Factor], list[n
     return own, rest
 
 
-def _by(model: LinearModel, factors: Sequence[Factor], arguments: Arguments) -> list[Factor]:
+def _by(model: FormulaModel, factors: Sequence[Factor], arguments: Arguments) -> list[Factor]:
     by = [_factor(model, node) for node in nodes.summands(arguments.node("by"))] if "by" in arguments else []
     if len({*by, *factors}) < len(by) + len(factors):
         raise BayesError(tr("Each factor can be named only once."))
@@ -107,7 +114,7 @@ def _by(model: LinearModel, factors: Sequence[Factor], arguments: Arguments) -> 
     return by
 
 
-def _additive_notes(model: LinearModel, factors: Sequence[Factor], by: Sequence[Factor]) -> list[str]:
+def _additive_notes(model: FormulaModel, factors: Sequence[Factor], by: Sequence[Factor]) -> list[str]:
     """Warns that a model with no interaction has built the answer in."""
     names = [factor.name for factor in factors]
     pairs = [(first, second.name) for first in names for second in by] + list(itertools.combinations(names, 2))
@@ -134,16 +141,20 @@ def _means(call: Call) -> Outcome:
     return Finished(record, about, {"means": record})
 
 
-def _study(model: LinearModel, factors: list[Factor], weights: Floats, stats: Stats, basis: str) -> Study:
+def _study(model: FormulaModel, factors: list[Factor], weights: Floats, stats: Stats, basis: str) -> Study:
     """The contrast as data for a t test. Two groups alone are the two-sample test itself."""
     is_pair = weights.shape == (2,)
     groups = tuple(factors[0].levels[:: 1 if weights[0] > 0 else -1]) if is_pair else ()
+    if basis == "link":
+        parameter = "log_or" if model.ratio == "odds" else "log_ratio"
+        family = replace(_CONTRAST, name="link", parameter=parameter, likelihood=link_effect, prior=_level_prior(model))
+        return Study(family, stats, groups=groups)
     if is_pair and basis == "rows" and len(model.terms) == 1:
         sample = TwoGroups(model.frame.response, factors[0].codes == int(weights[0] < 0))
         return Study(
             replace(T, prior=_level_prior(model)), sample.stats(), tr("contrast"), groups=groups, sample=sample
         )
-    return Study(replace(_CONTRAST, prior=_level_prior(model), configure=lambda study, _: study), stats, groups=groups)
+    return Study(replace(_CONTRAST, prior=_level_prior(model)), stats, groups=groups)
 
 
 def _contrast(call: Call) -> Outcome:
@@ -185,7 +196,9 @@ def _contrast(call: Call) -> Outcome:
     texts = [
         notation.hypothesis(each.parameter, each.hypothesis) for each in models if isinstance(each, ParameterModel)
     ]
-    about = About(call.label, tr("contrast"), data, texts, notes, parameter=getattr(models[0], "parameter", ""))
+    about = About(
+        call.label, tr("contrast"), data, texts, notes, parameter=getattr(models[0], "parameter", ""), ratio=model.ratio
+    )
     summary_models.count_rows(models)
     if study.sample is None and variance == "auto" and (welch := contrasts.statistics(found, "unequal"))[1].all():
         unequal = [replace(each, data=replace(each.data, stats={**each.data.stats, **welch[0]})) for each in models]

@@ -84,7 +84,9 @@ def _coefficients(call: Call) -> Outcome:
         about, label=call.label, kind=tr("coefficients of {response}", response=about.parameter), notes=notes
     )
     return Finished(
-        PosteriorResult(about, estimates, None, {}), about, {"posterior": Effects(estimates, about.parameter)}
+        PosteriorResult(about, estimates, None, {}),
+        about,
+        {"posterior": Effects(estimates, about.parameter, ratio=about.ratio)},
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from bayesdsl.analysis.comparing import Comparison, SubmodelComparison
 from bayesdsl.analysis.outcome import Outcome
 from bayesdsl.analysis.testing import Belief, Test
 from bayesdsl.errors import BayesError, suggestion
-from bayesdsl.inference.linear.model import LinearModel
+from bayesdsl.inference.linear.formula_model import FormulaModel
 from bayesdsl.inference.linear.priors import SCALE
 from bayesdsl.inference.linear.terms import TermName
 from bayesdsl.inference.model import hypothesis_names
@@ -17,10 +18,12 @@ from bayesdsl.inference.priors import ZellnerSiow
 from bayesdsl.interpreter.arguments import Arguments
 from bayesdsl.interpreter.catalog import FAMILIES
 from bayesdsl.interpreter.formulas.frame import Frame, build_frame
+from bayesdsl.interpreter.formulas.generalised import allowing_for_overdispersion, has_counts, plain_models
 from bayesdsl.interpreter.formulas.linear import linear_models, prior_notes, prior_settings, term_name, variable_notes
 from bayesdsl.interpreter.formulas.orders import formula_text, with_order
+from bayesdsl.interpreter.formulas.outcomes import outcome_family
 from bayesdsl.interpreter.formulas.source import Source
-from bayesdsl.interpreter.formulas.subjects import normal_frame
+from bayesdsl.interpreter.formulas.subjects import by_subject
 from bayesdsl.interpreter.questions import log_prior_odds, read_prior
 from bayesdsl.interpreter.sides import Side
 from bayesdsl.interpreter.values import as_number
@@ -38,34 +41,105 @@ ARGUMENTS = {
     "random_scale": N_("prior scale of random effects (1)"),
     "covariate_scale": N_("prior scale of slopes (sqrt(2)/4)"),
     "random_prior": N_("rouder (the default with one row a subject and cell) or half_cauchy"),
+    "success": N_("the label that counts as a success"),
+    "trials": N_("the column of trials, if the response counts successes"),
+    "exposure": N_("the column of time or amount, if the response counts events"),
+    "weights": N_("a column that says how many cases each row stands for"),
+    "baseline": N_("the normal prior of a grand logit, an intercept or thresholds: normal(0, 10)"),
+    "dispersion": N_("the prior of 1 / sqrt(size) in a negative binomial model: half_normal(1)"),
+    "overdispersion": N_("FALSE, to keep a Poisson or binomial model even if the counts vary more than it allows"),
+}
+_KINDS = {
+    "linear": N_("linear model test"),
+    "binomial": N_("logistic regression"),
+    "poisson": N_("Poisson regression"),
+    "negative_binomial": N_("negative binomial regression"),
+    "ordinal": N_("ordinal regression"),
 }
 
 
-def _with_prior(models: list[LinearModel], sides: list[Side], arguments: Arguments) -> list[LinearModel]:
+class Prepared(NamedTuple):
+    """A statement's rows, with the family of a response that is not normal, and its models once they are made."""
+
+    frame: Frame
+    counted: str | None
+    made: Sequence[FormulaModel] = ()
+
+
+def prepared(formulas: Sequence[nodes.Formula], arguments: Arguments, family: str | None) -> Prepared:
+    """The frame, with each subject's rows averaged if the response is to be modelled as normal."""
+    counted = outcome_family(frame := build_frame(formulas, arguments), family, arguments)
+    is_numeric = frame.response is not None and frame.columns[frame.response].kind != "text"
+    return Prepared(
+        by_subject(frame, is_normal=is_numeric and not counted, has_counts=has_counts(frame, counted)), counted
+    )
+
+
+def with_models(data: Prepared, arguments: Arguments) -> Prepared:
+    """With a model for each formula."""
+    if data.made:
+        return data
+    if data.counted is None:
+        if data.frame.weights:
+            raise BayesError(
+                tr("weights= is a column of counts, for a response that is a category or a count."), argument="weights"
+            )
+        return data._replace(made=linear_models(data.frame, arguments))
+    frame, models = allowing_for_overdispersion(*plain_models(data.frame, data.counted, arguments), arguments)
+    return Prepared(frame, data.counted, models)
+
+
+def _kind(model: FormulaModel) -> str:
+    return tr(_KINDS[getattr(model, "family", "linear")])
+
+
+def _with_prior(models: Sequence[FormulaModel], sides: list[Side], arguments: Arguments) -> Sequence[FormulaModel]:
     """`prior=` is another way to give the scale of a regression."""
     written, frame = [side.prior for side in sides if side.prior], models[0].frame
     if not written:
         return models
+    if models[0].ratio:
+        raise BayesError(
+            tr("This model has a prior scale for each kind of term."),
+            tr("Use fixed_scale=, random_scale= and covariate_scale=."),
+            span=written[0].span,
+        )
     prior = read_prior(arguments.evaluate, written[0], FAMILIES["regression"], np.zeros(1))
     is_regression = all(frame.term(term).kind == "covariate" for term in frame.terms)
     if len(written) > 1 or "covariate_scale" in arguments or not (is_regression and isinstance(prior, ZellnerSiow)):
         hint = tr("Use fixed_scale=, random_scale= and covariate_scale=.")
-        raise BayesError(tr("A linear model has a prior scale for each kind of term."), hint, span=written[-1].span)
+        raise BayesError(tr("This model has a prior scale for each kind of term."), hint, span=written[-1].span)
     priors = models[0].priors._replace(covariate_scale=as_number("scale", Vector(prior.scale), SCALE))
     return [replace(model, priors=priors) for model in models]
 
 
-def _about(label: str | None, kind: str, frame: Frame, largest: LinearModel, models: Sequence[LinearModel]) -> About:
-    notes = [*variable_notes(largest.frame), *frame.notes, *prior_notes(largest)]
-    rows, priors = (
-        trn("{count} row", "{count} rows", frame.size),
-        tr("the priors of Rouder et al. (2012), with {settings}", settings=prior_settings(largest)),
+def _about(label: str | None, kind: str, frame: Frame, largest: FormulaModel, models: Sequence[FormulaModel]) -> About:
+    notes = [
+        *variable_notes(largest.frame, has_counts(frame, getattr(largest, "family", None))),
+        *frame.notes,
+        *prior_notes(largest),
+    ]
+    source = (
+        N_("Cauchy priors on the link scale, with {settings}")
+        if largest.ratio
+        else N_("the priors of Rouder et al. (2012), with {settings}")
     )
-    return About(label, kind, rows, list(map(formula_text, models)), notes, frame.dropped, largest.frame.name, priors)
+    rows, priors = trn("{count} row", "{count} rows", frame.size), tr(source, settings=prior_settings(largest))
+    return About(
+        label,
+        kind,
+        rows,
+        list(map(formula_text, models)),
+        notes,
+        frame.dropped,
+        largest.frame.name,
+        priors,
+        largest.ratio,
+    )
 
 
 def _ranking(
-    label: str | None, frame: Frame, models: Sequence[LinearModel], names: Sequence[str], arguments: Arguments
+    label: str | None, frame: Frame, models: Sequence[FormulaModel], names: Sequence[str], arguments: Arguments
 ) -> Outcome:
     log_prior, kind = (
         log_prior_odds(arguments, names),
@@ -78,7 +152,7 @@ def _ranking(
     )
 
 
-def _held(frame: Frame, model: LinearModel, arguments: Arguments) -> tuple[TermName, ...]:
+def _held(frame: Frame, model: FormulaModel, arguments: Arguments) -> tuple[TermName, ...]:
     """The random terms, and those named by `keep=` with their margins."""
     kept = []
     for labels in frame.terms.expand(arguments.node("keep")) if "keep" in arguments else []:
@@ -93,7 +167,7 @@ def _held(frame: Frame, model: LinearModel, arguments: Arguments) -> tuple[TermN
     return held
 
 
-def _check_distinct(models: Sequence[LinearModel], has_own_null: bool) -> None:
+def _check_distinct(models: Sequence[FormulaModel], has_own_null: bool) -> None:
     if len({(frozenset(model.terms), frozenset(model.inequalities)) for model in models}) < len(models):
         hint = tr("Say what to compare it with, as in: y ~ 1 + (1 | id) vs y ~ 1, or: a == b vs unconstrained")
         raise BayesError(tr("The models to be compared are the same."), None if has_own_null else hint)
@@ -110,9 +184,10 @@ def _check_distinct(models: Sequence[LinearModel], has_own_null: bool) -> None:
         )
 
 
-def test(label: str | None, frame: Frame, sides: list[Side], arguments: Arguments) -> Outcome:
+def test(label: str | None, data: Prepared, sides: list[Side], arguments: Arguments) -> Outcome:
     """One model against another, or several against the last."""
-    written = _with_prior(linear_models(frame, arguments), sides, arguments)
+    frame, _, made = with_models(data, arguments)
+    written = _with_prior(made, sides, arguments)
     # A side with no formula of its own puts another order on the first model.
     remaining = iter(written)
     pairs = [with_order(next(remaining) if side.formula else written[0], side) for side in sides]
@@ -126,15 +201,16 @@ def test(label: str | None, frame: Frame, sides: list[Side], arguments: Argument
         raise BayesError(tr("odds is one number, the prior odds of H1 to H0."), argument="odds")
     arguments.finish()
     largest = max(written, key=lambda model: len(model.terms))
-    about = _about(label, tr("linear model test"), frame, largest, models)
+    about = _about(label, _kind(largest), frame, largest, models)
     return Test(about, models[0], models[1], log_odds, floats(frame.size)).made_from(Source(frame, largest))
 
 
-def posterior(label: str | None, frame: Frame, side: Side, arguments: Arguments) -> Outcome:
+def posterior(label: str | None, data: Prepared, side: Side, arguments: Arguments) -> Outcome:
     """The effects of one model."""
     if side.claims:
         raise BayesError(tr("posterior takes one prior, and compares nothing."), span=side.claims[0].span)
-    (model,) = _with_prior(linear_models(frame, arguments), [side], arguments)
+    frame, _, made = with_models(data, arguments)
+    (model,) = _with_prior(made, [side], arguments)
     arguments.finish()
     return Belief(
         _about(label, tr("belief about a model of {response}", response=frame.response), frame, model, [model]), model
@@ -143,8 +219,8 @@ def posterior(label: str | None, frame: Frame, side: Side, arguments: Arguments)
 
 def compare(label: str | None, formulas: Sequence[nodes.Formula], arguments: Arguments) -> Outcome:
     """All the submodels of one formula, or several formulas against the last."""
-    frame = normal_frame(build_frame(formulas, arguments), arguments.word("family", ["linear"]))
-    models = linear_models(frame, arguments)
+    family = arguments.word("family", [*_KINDS, "logistic"])
+    frame, _, models = with_models(prepared(formulas, arguments, family), arguments)
     if len(models) > 1:
         names = [" + ".join(term.label for term in model.fixed) or "null" for model in models]
         names = names if len(set(names)) == len(names) else [model.formula().partition(" ~ ")[2] for model in models]
@@ -154,5 +230,5 @@ def compare(label: str | None, formulas: Sequence[nodes.Formula], arguments: Arg
         raise BayesError(tr("Every term is held in every model, so there is nothing to compare."))
     by_size = arguments.word("model_prior", ("uniform", "beta_binomial")) == "beta_binomial"
     arguments.finish()
-    about = _about(label, tr("linear model test"), frame, model, [model, replace(model, terms=held)])
+    about = _about(label, _kind(model), frame, model, [model, replace(model, terms=held)])
     return SubmodelComparison(about, model, held, by_size).made_from(Source(frame, model))

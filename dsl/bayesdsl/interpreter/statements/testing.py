@@ -2,57 +2,92 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from bayesdsl.analysis.outcome import Outcome
 from bayesdsl.analysis.testing import Belief
 from bayesdsl.errors import BayesError, listing
 from bayesdsl.inference.families.meta import MetaModel
 from bayesdsl.inference.families.model import ParameterModel
+from bayesdsl.inference.generalised.model import EACH_ROW
 from bayesdsl.inference.model import hypothesis_names
 from bayesdsl.interpreter import summary_models
 from bayesdsl.interpreter.arguments import Arguments
-from bayesdsl.interpreter.catalog import FAMILIES, OPTIONS, STATISTICS
+from bayesdsl.interpreter.catalog import FAMILIES, OPTIONS, PARAMETERS, STATISTICS
 from bayesdsl.interpreter.expressions import Evaluator
-from bayesdsl.interpreter.formulas.frame import Frame, build_frame
+from bayesdsl.interpreter.formulas.outcomes import read_outcomes
 from bayesdsl.interpreter.formulas.simple import FORMULA_FAMILIES, simple_study
 from bayesdsl.interpreter.formulas.source import Source
-from bayesdsl.interpreter.formulas.subjects import normal_frame
 from bayesdsl.interpreter.questions import log_prior_odds
 from bayesdsl.interpreter.sides import Side, split_sides
 from bayesdsl.interpreter.statement import SEED, Call, Statement
 from bayesdsl.interpreter.statements import beliefs, formula_models, models
+from bayesdsl.interpreter.statements.formula_models import Prepared
 from bayesdsl.interpreter.study import Study
 from bayesdsl.interpreter.summaries import statistics, summary_study, table_notes
 from bayesdsl.interpreter.values import by_category
 from bayesdsl.messages import N_, tr
 from bayesdsl.syntax import nodes
+from bayesdsl.syntax.unparse import unparse
 
 _SUMMARIES = {name: statistic.meaning for name, statistic in STATISTICS.items()}
 _FAMILY = {"family": N_("the test to use, where the data would choose another")}
-_RAW_DATA = {
-    **formula_models.ARGUMENTS,
-    "success": N_("the label that counts as a success"),
-    "weights": N_("a column of counts, for ~ g and ~ x + y"),
-}
+_RAW_DATA = formula_models.ARGUMENTS
 _COMPUTING = {"odds": N_("prior odds of H1 to H0 (1)"), "method": ", ".join(summary_models.METHODS), **SEED}
 
 
-def _data(sides: list[Side], arguments: Arguments) -> Study | Frame:
+def _data(sides: list[Side], arguments: Arguments) -> Study | Prepared:
     formulas = [side.formula for side in sides if side.formula]
     if not formulas:
         return summary_models.configured(summary_study(arguments), sides, arguments)
     if not sides[0].formula:
         raise BayesError(tr("The formula goes before vs."), span=formulas[0].span)
     family = arguments.word("family", FORMULA_FAMILIES)
-    frame = normal_frame(build_frame(formulas, arguments), family, "success" in arguments)
-    study = simple_study(frame, arguments, family)
-    return frame if study is None else summary_models.configured(replace(study, source=Source(frame)), sides, arguments)
+    data = formula_models.prepared(formulas, arguments, family)
+    if (study := simple_study(data.frame, arguments, family, data.counted)) is None:
+        return data
+    source = Source(data.frame)
+    if study.family.name in ("ab", "rates"):
+        if (wider := _if_overdispersed(data, sides, arguments)) is not None:
+            return wider
+        source = Source(
+            data.frame, counted=data.counted, outcomes=read_outcomes(data.frame, data.counted or "", arguments)[0]
+        )
+    return summary_models.configured(replace(study, source=source), sides, arguments)
+
+
+def _if_overdispersed(data: Prepared, sides: list[Side], arguments: Arguments) -> Prepared | None:
+    """Two groups' totals would overstate the evidence if the rows within them vary more than their family allows."""
+    frame, counts = data.frame, data.frame.columns[data.frame.response or ""].values
+    if not (frame.trials or data.counted == "poisson") or not arguments.flag("overdispersion", True) or frame.size < 3:
+        return None
+    if not counts.any() or (frame.trials and np.array_equal(counts, frame.columns[frame.trials].values)):
+        return None
+    unused = dict(arguments.unused)
+    wider = formula_models.with_models(data, arguments)
+    if wider.made[0].terms[-1] != EACH_ROW and getattr(wider.made[0], "family", "") != "negative_binomial":
+        arguments.unused = unused
+        return None
+    claims = (claim for side in sides for claim in side.claims)
+    if (
+        any(side.prior for side in sides)
+        or len(sides) > 1
+        or any(
+            not isinstance(claim, nodes.Relation) or {*map(unparse, claim.operands)} & PARAMETERS for claim in claims
+        )
+    ):
+        raise BayesError(
+            wider.frame.notes[0],
+            tr("That model takes fixed_scale= for its prior, and a direction by the groups' names, as in a > b."),
+        )
+    return wider
 
 
 def _test(call: Call) -> Outcome:
     sides, others = split_sides(call.node)
     arguments = call.arguments(others)
     study = None if "draws" in arguments else _data(sides, arguments)
-    if isinstance(study, Frame):
+    if isinstance(study, Prepared):
         return formula_models.test(call.label, study, sides, arguments)
     if any(side.unconstrained for side in sides):
         raise BayesError(tr("unconstrained goes with an order among the levels of a linear model."))
@@ -81,7 +116,7 @@ def _posterior(call: Call) -> Outcome:
     )
     if len(sides) > 1:
         raise BayesError(one_prior, tr("To compare hypotheses, use test."))
-    if isinstance(study, Frame):
+    if isinstance(study, Prepared):
         return formula_models.posterior(call.label, study, sides[0], arguments)
     study, (model, *_) = summary_models.models_of(study, sides, arguments, with_null=False)
     arguments.finish()
@@ -138,9 +173,8 @@ TEST = Statement(
     {
         **_SUMMARIES,
         **_FAMILY,
-        **_RAW_DATA,
         "draws": N_("posterior draws of one parameter, with the prior= that they were drawn under"),
-        **OPTIONS,
+        **(OPTIONS | _RAW_DATA),
         **_COMPUTING,
     },
     "test coin k=65 n=100 prior=beta(1, 1) vs p=0.5",

@@ -15,6 +15,10 @@ from bayesdsl.tables.vector import Vector
 _BASES = {
     "rows": N_("Cells count equally, covariates are at their means, and the 95% intervals are those of least squares."),
     "subjects": N_("Cells count equally, and each 95% interval is from the subjects' own means."),
+    "link": N_(
+        "Cells count equally on the link scale, covariates are at their means, and random effects are zero. "
+        "Each mean is a posterior median, for one trial or unit of exposure."
+    ),
     "generalised": N_(
         "Cells count equally, covariates are at their means, and the 95% intervals are those of generalised "
         "least squares."

@@ -16,6 +16,16 @@ from bayesdsl.tables.groups import joint_labels
 from bayesdsl.tables.vector import Vector
 
 _MOST_ROWS_REPORTED = 12
+_EFFECTS = {
+    "": N_("Effects in units of {response}"),
+    "odds": N_("Odds ratios for {response}"),
+    "rate": N_("Rate ratios for {response}"),
+}
+_CONTRASTS = {
+    "": N_("The contrast is {estimate}."),
+    "odds": N_("The odds ratio is {estimate}."),
+    "rate": N_("The rate ratio is {estimate}."),
+}
 _ANSWERS = {
     -5: N_("No, on decisive evidence"),
     -4: N_("No, on very strong evidence"),
@@ -38,11 +48,16 @@ def hypothesis_values(about: About) -> list[Column]:
     return [text_column(name, [text]) for name, text in zip(("h1", "h0"), about.hypotheses, strict=True)]
 
 
-def effects_caption(response: str, is_restricted: bool) -> str:
-    """What a model's effects are of."""
-    if is_restricted:
-        return tr("Effects without the order, in units of {response}", response=response)
-    return tr("Effects under H1, in units of {response}", response=response)
+def effects_caption(response: str, is_restricted: bool | None, ratio: str) -> str:
+    """What a model's effects are of, and whether they leave out H1's order. None is for no H1."""
+    effects = tr(_EFFECTS[ratio], response=response)
+    if is_restricted is None:
+        return effects
+    return (
+        tr("{effects}, without the order", effects=effects)
+        if is_restricted
+        else tr("{effects}, under H1", effects=effects)
+    )
 
 
 def estimates_table(caption: str, first: str, estimates: Estimates, preview: int = 60) -> Listing:
@@ -121,7 +136,16 @@ def _details(test: TestResult) -> list[str]:
     """The sentences that only some kinds of test have."""
     details = [_second_opinion(test.unequal)] if test.unequal else []
     if "estimate" in test.extras:
-        details.insert(0, tr("The contrast is {estimate}.", estimate=_contrast(test.extras, 0)))
+        details.insert(0, tr(_CONTRASTS[test.about.ratio], estimate=_contrast(test.extras, 0)))
+    if test.highest:
+        chance = notation.equals(notation.chance(test.highest[1]))
+        details.append(
+            tr(
+                "If the levels differ, the highest is probably {level} (chance {chance}).",
+                level=test.highest[0],
+                chance=chance,
+            )
+        )
     if "r2" in test.extras and test.extras["r2"][0]:
         details.append(tr("The fixed terms of H1 give R2 = {r2:.3f}.", r2=test.extras["r2"][0]))
     return details + (_meta_answers(test) if "log_bf_any" in test.extras else [])
@@ -188,7 +212,9 @@ def describe_test(test: TestResult) -> Description:
     names = [name for name in (*usual, "method", "log_error", "bf10_unequal", *test.extras) if name in fields]
     values, tables = [*hypothesis_values(about), *columns(fields, names)], []
     if test.estimates and test.estimates.names:
-        tables.append(estimates_table(effects_caption(about.parameter, test.is_restricted), "effect", test.estimates))
+        tables.append(
+            estimates_table(effects_caption(about.parameter, test.is_restricted, about.ratio), "effect", test.estimates)
+        )
     return Description(about.heading, _lines(test), values, tables, about.notes, values_lead=True)
 
 
@@ -226,11 +252,11 @@ def _report_rows(test: TestResult) -> list[str]:
     for row, case in enumerate(_row_names(test)):
         sentences.append(tr("For {case}, {name} = {bf}, which is {label}.", case=case, **_verdict(test, row)))
         if "estimate" in test.extras:
-            sentences.append(tr("The contrast is {estimate}.", estimate=_contrast(test.extras, row)))
+            sentences.append(tr(_CONTRASTS[test.about.ratio], estimate=_contrast(test.extras, row)))
     return [*sentences, *about.notes, *_second_opinions(test)]
 
 
-def _effects(estimates: Estimates, response: str) -> list[str]:
+def _effects(estimates: Estimates, about: About) -> list[str]:
     names = list(estimates.names or ())[1:]
     if not 0 < len(names) <= _MOST_ROWS_REPORTED:
         return []
@@ -239,7 +265,11 @@ def _effects(estimates: Estimates, response: str) -> list[str]:
         for row, name in enumerate(names, 1)
     )
     return [
-        tr("The posterior median effects on {response} were {effects}.", response=response, effects="; ".join(parts))
+        tr(
+            "{caption}, as posterior medians: {effects}.",
+            caption=effects_caption(about.parameter, None, about.ratio),
+            effects="; ".join(parts),
+        )
     ]
 
 
@@ -263,7 +293,7 @@ def report_test(test: TestResult) -> str:
     sentences += [tr("It used {priors}.", priors=about.priors)] if about.priors else about.notes
     sentences += _details(test)
     if test.estimates and test.estimates.names:
-        sentences += _effects(test.estimates, about.parameter)
+        sentences += _effects(test.estimates, about)
     elif test.estimates:
         message = N_("The posterior median of {parameter} under H1 was {estimate}.")
         sentences.append(tr(message, parameter=about.parameter, estimate=notation.estimate(test.estimates)))
@@ -279,9 +309,7 @@ def describe_posterior(belief: PosteriorResult) -> Description:
     about, estimates = belief.about, belief.estimates
     values, own = [text_column("prior", about.hypotheses[:1])], columns(estimates.fields(), ESTIMATES)
     if estimates.names:
-        table = estimates_table(
-            tr("Effects in units of {response}", response=about.parameter), "effect", estimates, 200
-        )
+        table = estimates_table(effects_caption(about.parameter, None, about.ratio), "effect", estimates, 200)
         table = table._replace(columns=[*table.columns, own[-1]])
         return Description(about.heading, about.hypotheses[:1], tables=[table], notes=about.notes)
     lines = [tr("prior      {prior}", prior=about.hypotheses[0])]
@@ -303,7 +331,7 @@ def describe_posterior(belief: PosteriorResult) -> Description:
 
 def report_posterior(belief: PosteriorResult) -> str:
     """The prior, and the median with its interval."""
-    if effects := _effects(belief.estimates, belief.about.parameter):
+    if effects := _effects(belief.estimates, belief.about):
         return effects[0]
     if len(belief.estimates.median) > 1:
         raise BayesError(

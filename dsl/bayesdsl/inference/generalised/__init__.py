@@ -1,0 +1,1 @@
+"""Binary, count and ordinal outcomes, with fixed and random terms. docs/methods.md gives the method."""
