@@ -39,13 +39,10 @@ def predictors(rows=500):
 
 
 def stan(random_terms):
-    fit = (
-        f"stan_glmer(update(f, . ~ . + {random_terms}), d, binomial, refresh = 0, cores = 2, diagnostic_file = "
-        f'tempfile(fileext = ".csv"))'
-    )
+    fit = f"stan_glmer(update(f, . ~ . + {random_terms}), d, binomial, refresh = 0, cores = 2, diagnostic_file = log)"
     return (
         "rstanarm",
-        "library(rstanarm); library(bridgesampling)",
+        "library(rstanarm); library(bridgesampling); log <- tempfile(fileext = '.csv')",
         f"for (f in c(y ~ x, y ~ 1)) bridge_sampler({fit}, silent = TRUE)",
         1,
     )

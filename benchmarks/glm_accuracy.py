@@ -6,12 +6,13 @@ crossed effects, plain averages over the prior.
 
 import sys
 import time
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
 from scipy import special, stats
 
-from bayesdsl import evaluate
+from bayesdsl import BayesError, evaluate
 
 
 def axis(centre, width, reach, count):
@@ -205,15 +206,19 @@ CASES = {
 
 
 def main(seeds):
-    print("| case | covered | stated error | worst true error | seconds |\n|---|--:|--:|--:|--:|")
+    print("| case | covered | refused | stated error | worst true error | seconds |\n|---|--:|--:|--:|--:|--:|")
     worst = 0
     for name, (statement, data, reference) in CASES.items():
         start = time.perf_counter()
-        results = [evaluate(f"{statement} seed={seed}", **data) for seed in range(1, seeds + 1)]
+        results = []
+        for seed in range(1, seeds + 1):
+            with suppress(BayesError):
+                results.append(evaluate(f"{statement} seed={seed}", **data))
         seconds, stated = (time.perf_counter() - start) / seeds, np.array([result.log_error for result in results])
         errors = np.abs(np.array([result.log_bf10 for result in results]) - reference())
         print(
-            f"| {name} | {(errors <= stated).sum()}/{seeds} | {stated.mean():.4f} | {errors.max():.4f} | "
+            f"| {name} | {(errors <= stated).sum()}/{len(results)} | {seeds - len(results)} | "
+            f"{stated.mean():.4f} | {errors.max():.4f} | "
             f"{seconds:.2f} |",
             flush=True,
         )

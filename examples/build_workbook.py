@@ -17,7 +17,7 @@ from openpyxl.worksheet.formula import ArrayFormula
 from openpyxl.worksheet.properties import PageSetupProperties
 from openpyxl.worksheet.worksheet import Worksheet
 
-from bayesdsl.render.saving import save
+from bayesdsl.sheets import save
 from bayesdsl_excel.functions import FUNCTIONS
 
 HERE = Path(__file__).parent
@@ -156,6 +156,75 @@ def sleep(book: Workbook) -> None:
     worked(sheet, "E15", {"BF10": '=BAYES(E13:E14,"one",B5:B15,"two",C5:C15)'})
 
 
+def ab_test(book: Workbook) -> None:
+    note = (
+        "Type your own totals in the yellow cells, with the control first. Rows may be left empty. These are invented."
+    )
+    sheet = new_sheet(book, "AB test", "Which variant is best?", note, (30, 11, 11, 11, 13, 11, 11, 13))
+    sheet.column_dimensions["I"].width = sheet.column_dimensions["J"].width = 13
+    sheet.column_dimensions["K"].width = 30
+    titles = (
+        "rate",
+        "P(beats control)",
+        "lift",
+        "lift from",
+        "lift to",
+        "expected cost",
+        "BF10",
+        "evidence that it differs",
+    )
+    headings(sheet, "A4", "variant", "visitors", "orders", *titles)
+    sheet.row_dimensions[4].height = 32
+    for cell in sheet[4]:
+        cell.alignment = Alignment(wrap_text=True)
+    variants = [["control", 4100, 205], ["green button", 4050, 262], ["short form", 3980, 199], *[[None] * 3] * 3]
+    put(sheet, "A5", *variants, fill=INPUT_FILL)
+    fields = {
+        "p_better": "0.0%",
+        "lift": "+0.0%;-0.0%",
+        "lift_lower": "+0.0%;-0.0%",
+        "lift_upper": "+0.0%;-0.0%",
+        "expected_loss": "0.000%",
+        "bf10": "0.00",
+        "evidence": "General",
+    }
+    for row in range(5, 5 + len(variants)):
+        formulas = {f"C{row}/B{row}": "0.00%"} | {
+            f'BF_AB(C{row},B{row},$C$5,$B$5,,,"{field}")': style for field, style in fields.items() if row > 5
+        }
+        for letter, (formula, style) in zip("DEFGHIJK", formulas.items(), strict=False):
+            put(sheet, f"{letter}{row}", [f'=IF(COUNT(B{row}:C{row})=2,{formula},"")'])
+            sheet[f"{letter}{row}"].number_format = style
+    sheet["A11"] = (
+        "The chance, lift and cost assume that the rates differ. The cost is the rate that you expect to lose "
+        "by choosing that variant."
+    )
+    model = '"orders ~ variant trials=visitors",A4:C10'
+    headings(sheet, "A13", "All the variants together", "", "", "", "")
+    put(
+        sheet, "A14", ["BF10 that they differ", f"=BF_FORMULA({model})", "=BF_LABEL(B14)"], ["The chance of being best"]
+    )
+    sheet["B14"].number_format = "0.00"
+    for row in range(16, 16 + len(variants)):
+        name = f"A{row - 11}"
+        put(
+            sheet,
+            f"A{row}",
+            [f'=IF({name}="","",{name})', f'=IF({name}="","",VLOOKUP({name},BF_MEANS({model},,,"p_best"),2,FALSE))'],
+        )
+        sheet[f"B{row}"].number_format = "0.0%"
+    headings(sheet, "A23", "Planning the next test", "", "", "", "")
+    put(sheet, "A24", ["The present rate"], ["The lift worth finding"], ["Visitors a day, in two groups"])
+    put(sheet, "B24", [0.05], [0.1], [8000], fill=INPUT_FILL)
+    put(
+        sheet,
+        "A27",
+        ["Visitors needed in each group", "=BF_AB_DESIGN(B24,B25)", "for an 80% chance of a Bayes factor over 10"],
+        ["Days", "=ROUNDUP(2*B27/B26,0)"],
+    )
+    sheet["B24"].number_format = sheet["B25"].number_format = "0.0%"
+
+
 def check(book: Workbook) -> None:
     note = "Each result is compared, to six digits, with a value that bayesdsl did not compute."
     sheet = new_sheet(book, "Check", "Is bayesdsl installed correctly?", note, (18, 18, 14, 8, 38, 56))
@@ -175,7 +244,7 @@ def check(book: Workbook) -> None:
 def build(path: Path) -> None:
     book, content = Workbook(), io.BytesIO()
     book.remove(book.worksheets[0])
-    for add_sheet in (coin, diagnosis, sleep, check):
+    for add_sheet in (coin, diagnosis, sleep, ab_test, check):
         add_sheet(book)
     book.properties.creator = "bayesdsl"
     book.save(content)

@@ -21,6 +21,11 @@ from bayesdsl_excel.declaration import FUNCTIONS, cell_function
 __all__ = ["FUNCTIONS"]
 
 _SAMPLE = "A column or row of values. Blanks are skipped, and a header is allowed."
+_SIZES = {
+    "n1": "The sample size, or the number of pairs, or the size of the first group.",
+    "n2": "The size of the second group, if there is one.",
+}
+_ENDS = {"lower": "The lower end of its 95% interval.", "upper": "The upper end."}
 _TABLE = "The data, with headers."
 _MODEL = 'A model, as text: "y ~ a * b subject=id".'
 _FACTOR = "The name of one of its factors, if it has several. For two, write a:b."
@@ -43,11 +48,11 @@ def bf_binom(k: Any, n: Any, prior: Any = None, hypothesis: Any = None, output: 
     return summary_test("binomial", {"k": k, "n": n}, prior, hypothesis, output)
 
 
-@cell_function(
-    t="The t statistic, or a column of them.",
-    n1="The sample size, or the number of pairs, or the size of the first group.",
-    n2="The size of the second group, if there is one.",
-)
+def _numbers(**cells: Any) -> dict[str, Any]:
+    return {name: own.line().present() for name, given in cells.items() if (own := Range(name, given)).cells}
+
+
+@cell_function(t="The t statistic, or a column of them.", **_SIZES)
 def bf_t(t: Any, n1: Any, n2: Any = None, prior: Any = None, hypothesis: Any = None, output: Any = None) -> Answer:
     """The Bayes factor for a t statistic. A number as the prior is the scale of a Cauchy prior."""
     sizes = {"n1": n1, "n2": n2} if Range("n2", n2).cells else {"n": n1}
@@ -77,7 +82,7 @@ def bf_ttest(range1: Any, range2: Any = None, prior: Any = None, hypothesis: Any
 
 def _on_pairs(family: str, formula: str, range1: Any, range2: Any, prior: Any, hypothesis: Any) -> Calculation:
     lines = {"range1": Range("range1", range1).sample(), "range2": Range("range2", range2).sample()}
-    if family == "t":
+    if family in ("t", "rank"):
         refuse_group_codes(*lines.values())
     calculation = Calculation(**side_by_side(lines, complete=False)[0])
     return calculation.claims(family, prior, hypothesis, raw_data=True).run("test", formula)
@@ -142,6 +147,154 @@ def bf_correl(range1: Any, range2: Any, prior: Any = None, hypothesis: Any = Non
 def bf_ab(k1: Any, n1: Any, k2: Any, n2: Any, prior: Any = None, hypothesis: Any = None, output: Any = None) -> Answer:
     """The Bayes factor for a difference between two proportions."""
     return summary_test("ab", {"k1": k1, "n1": n1, "k2": k2, "n2": n2}, prior, hypothesis, output)
+
+
+@cell_function(
+    rate="The present rate of success, such as 0.05.",
+    lift="The relative gain to be found, such as 0.1.",
+    power="The wanted chance of reaching the threshold (0.8).",
+    threshold="The Bayes factor that counts as enough (10).",
+    output='"n" (the default), which is for each group, or "all".',
+)
+def bf_ab_design(
+    rate: Any,
+    lift: Any,
+    power: Any = None,
+    threshold: Any = None,
+    prior: Any = None,
+    hypothesis: Any = None,
+    output: Any = None,
+) -> Answer:
+    """The visitors that each group of an A/B test needs."""
+    given = {"power": 0.8} | _numbers(rate=rate, lift=lift, power=power, threshold=threshold)
+    return Calculation().given(family="ab", **given).claims("ab", prior, hypothesis).run("design").answer(output, "n")
+
+
+@cell_function(
+    count1="Events in group 1.", exposure1="Its exposure.", count2="Events in group 2.", exposure2="Its exposure."
+)
+def bf_rates(
+    count1: Any,
+    exposure1: Any,
+    count2: Any,
+    exposure2: Any,
+    prior: Any = None,
+    hypothesis: Any = None,
+    output: Any = None,
+) -> Answer:
+    """The Bayes factor for a difference between two rates of events."""
+    return summary_test(
+        "rates",
+        {"count1": count1, "exposure1": exposure1, "count2": count2, "exposure2": exposure2},
+        prior,
+        hypothesis,
+        output,
+    )
+
+
+@cell_function(only1="The pairs with a success in the first condition alone.", only2="Those in the second alone.")
+def bf_mcnemar(only1: Any, only2: Any, prior: Any = None, hypothesis: Any = None, output: Any = None) -> Answer:
+    """The Bayes factor for a difference between two paired proportions."""
+    return summary_test("mcnemar", {"only1": only1, "only2": only2}, prior, hypothesis, output)
+
+
+@cell_function(
+    t="The t statistic, or a column of them.", df="Its degrees of freedom.", groups="1 for one sample or pairs, or 2."
+)
+def bf_t_df(t: Any, df: Any, groups: Any, prior: Any = None, hypothesis: Any = None, output: Any = None) -> Answer:
+    """The Bayes factor for a t statistic with its degrees of freedom. Two groups are taken to be equal in size."""
+    return summary_test("t", {"t": t, "df": df, "groups": groups}, prior, hypothesis, output)
+
+
+def _sizes(n1: Any, n2: Any) -> dict[str, Any]:
+    return {"n1": n1, "n2": n2} if Range("n2", n2).cells else {"n": n1, "groups": 1}
+
+
+@cell_function(d="Cohen's d, or a column of them.", **_SIZES)
+def bf_d(d: Any, n1: Any, n2: Any = None, prior: Any = None, hypothesis: Any = None, output: Any = None) -> Answer:
+    """The Bayes factor of a t test, from Cohen's d."""
+    return summary_test("t", {"d": d, **_sizes(n1, n2)}, prior, hypothesis, output)
+
+
+@cell_function(p="The two-sided p value, or a column of them.", **_SIZES)
+def bf_p(p: Any, n1: Any, n2: Any = None, prior: Any = None, hypothesis: Any = None, output: Any = None) -> Answer:
+    """The Bayes factor of a t test, from its p value. The effect is taken to be positive."""
+    return summary_test("t", {"p_value": p, **_sizes(n1, n2)}, prior, hypothesis, output)
+
+
+@cell_function(f="The F statistic, or a column of them.", df1="Its first degrees of freedom.", df2="Its second.")
+def bf_f(f: Any, df1: Any, df2: Any, prior: Any = None, output: Any = None) -> Answer:
+    """The Bayes factor of a one-way ANOVA of equal groups, from its F statistic."""
+    return summary_test("anova", {"F": f, "df1": df1, "df2": df2}, prior, None, output)
+
+
+@cell_function(ratio="An odds, risk or hazard ratio, or a column of them.", **_ENDS)
+def bf_ratio(
+    ratio: Any, lower: Any, upper: Any, prior: Any = None, hypothesis: Any = None, output: Any = None
+) -> Answer:
+    """The Bayes factor for a ratio with its 95% interval, by default with a normal(0, 1) prior on its log."""
+    return summary_test("ratio", {"ratio": ratio, "lower": lower, "upper": upper}, prior, hypothesis, output)
+
+
+@cell_function(estimate="An estimate, or a column of them.", **_ENDS)
+def bf_estimate(
+    estimate: Any, lower: Any, upper: Any, prior: Any, hypothesis: Any = None, output: Any = None
+) -> Answer:
+    """The Bayes factor for an estimate with its 95% interval, under a prior in the same units."""
+    return summary_test("estimate", {"estimate": estimate, "lower": lower, "upper": upper}, prior, hypothesis, output)
+
+
+@cell_function(range1=_SAMPLE, range2="The second group. The effect is the first minus the second.")
+def bf_ranksum(range1: Any, range2: Any, prior: Any = None, hypothesis: Any = None, output: Any = None) -> Answer:
+    """The Bayes factor of the rank sum test, which is also called Mann and Whitney's."""
+    lines = {"range1": Range("range1", range1).sample(), "range2": Range("range2", range2).sample()}
+    refuse_group_codes(*lines.values())
+    return (
+        Calculation(**stacked(lines))
+        .claims("rank", prior, hypothesis)
+        .run("test", "value ~ group family=rank")
+        .answer(output)
+    )
+
+
+@cell_function(
+    range1=_SAMPLE, range2="The matching values, which are subtracted. With none, the first range is tested against 0."
+)
+def bf_signrank(
+    range1: Any, range2: Any = None, prior: Any = None, hypothesis: Any = None, output: Any = None
+) -> Answer:
+    """The Bayes factor of Wilcoxon's signed rank test."""
+    if Range("range2", range2).cells:
+        return _on_pairs("rank", "range1 - range2 ~ 1 family=rank", range1, range2, prior, hypothesis).answer(output)
+    calculation = Calculation(value=Range("range1", range1).sample().present()).claims("rank", prior, hypothesis)
+    return calculation.run("test", "value ~ 1 family=rank").answer(output)
+
+
+@cell_function(range1="The values of one variable.", range2="The matching values.")
+def bf_kendall(range1: Any, range2: Any, prior: Any = None, hypothesis: Any = None, output: Any = None) -> Answer:
+    """The Bayes factor for Kendall's rank correlation."""
+    return _on_pairs("kendall", "~ range1 + range2 family=kendall", range1, range2, prior, hypothesis).answer(output)
+
+
+@cell_function(
+    times="Each case's time.",
+    events="1 if it ended in the event, or 0 if it was censored.",
+    groups="Its group, of two.",
+)
+def bf_survival(
+    times: Any, events: Any, groups: Any, prior: Any = None, hypothesis: Any = None, output: Any = None
+) -> Answer:
+    """The Bayes factor for a difference in survival.
+
+    The hazard ratio is of the group that sorts first over the other.
+    """
+    lines = {
+        "times": Range("times", times).sample(),
+        "events": Range("events", events).line(),
+        "groups": Range("groups", groups).line(labels_allowed=True),
+    }
+    calculation = Calculation(**side_by_side(lines, complete=False)[0]).claims("survival", prior, hypothesis)
+    return calculation.run("test", "Surv(times, events) ~ groups").answer(output)
 
 
 @cell_function(
@@ -306,8 +459,7 @@ def bf_design(
 ) -> Answer:
     """The sample size that gives compelling evidence with a given chance, or that chance at a given size."""
     kind = Range("family", family).text().casefold()
-    ranges = {"threshold": threshold, "power": power, "n": n, "groups": groups}
-    numbers = {name: cells.line().present() for name, given in ranges.items() if (cells := Range(name, given)).cells}
+    numbers = _numbers(threshold=threshold, power=power, n=n, groups=groups)
     calculation = Calculation().given(family=kind, **numbers)
     if isinstance((believed := Range("truth", truth)).single(), str):
         calculation.distribution("truth", truth)

@@ -153,7 +153,7 @@ def test_each_limit_refuses_under_a_cap_on_memory_and_time(script, workspace):
 
 def test_long_work_reports_its_progress():
     messages = []
-    Session(progress=messages.append).evaluate("test z=1:1000 / 100 n=9 prior=cauchy(0, 1)")
+    Session(progress=messages.append).evaluate("test z=1:1000 / 100 n=9 prior=cauchy(0, 1) method=quadrature")
     assert "Integrating row 129 of 1,000" in messages
 
 

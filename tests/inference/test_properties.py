@@ -32,6 +32,7 @@ FAMILIES = {
     "estimate": ("estimate=t se=s df=n", "uniform(-4, 4)", "theta", 0),
     "correlation": ("r=r n=n", "stretched_beta(s)", "rho", 0),
     "a/b": ("k1=k n1=n k2=j n2=m", "normal(0, s)", "log_or", 0),
+    "kendall": ("z=t n=n family=kendall", "kendall_beta(s)", "tau", 0),
     "rates": ("count1=k exposure1=s count2=j exposure2=m", "normal(0, s)", "log_ratio", 0),
     "unequal": ("mean1=t sd1=s n1=n mean2=0 sd2=1 n2=m variance=unequal", "cauchy(0, 1)", "delta", 0),
 }
@@ -77,20 +78,14 @@ def both_routes(monkeypatch):
     return check
 
 
-@pytest.mark.parametrize("family", ["binomial", "z", "t", "two samples", "correlation", "unequal"])
+@pytest.mark.parametrize(
+    "family", ["binomial", "z", "t", "two samples", "correlation", "unequal", "logistic", "informed t", "a/b", "rates"]
+)
 @pytest.mark.parametrize("claim", ["vs {name}={null}", "{name}>{null}", "{name}<{null}", "vs {name} in [0.05, 0.4]"])
 def test_fast_routes_equal_the_general_one(family, claim, both_routes):
     data, prior, name, null = FAMILIES[family]
     rows = {key: values[: 4 if "unequal" in data else ROWS] for key, values in DATA.items()}
-    if family == "correlation" and ("<" in claim or ">" in claim):  # only a decisive side needs no integral
-        sign = 1 if ">" in claim else -1
-        rows |= {"r": sign * np.abs(DATA["r"])}
     both_routes(f"test {data} prior={prior} {claim.format(name=name, null=null)}", **rows)
-
-
-@pytest.mark.parametrize("claim", ["", "vs log_or in [0.05, 0.4]"])
-def test_the_fast_route_of_ab_tests_equals_the_general_one(claim, both_routes):
-    both_routes(f"test k1=k n1=n k2=j n2=m prior=normal(0, s) {claim}", **DATA)
 
 
 @pytest.mark.parametrize("claim", ["vs rate=1", "rate>1", "vs rate in [0.5, 2]"])

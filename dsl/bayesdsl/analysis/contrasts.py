@@ -2,9 +2,9 @@
 
 import itertools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -89,7 +89,6 @@ def marginal_means(about: About, means: MarginalMeans, factors: Sequence[Factor]
 class ContrastTest(Test):
     """A test of one contrast, or of the same one at each level of other factors, with its classical estimate."""
 
-    labels: Mapping[str, Vector]
     stats: Mapping[str, Floats]
 
     @cached_property
@@ -102,18 +101,13 @@ class ContrastTest(Test):
             else {name: np.exp(x) for name, x in own.items()}
         )
 
-    def fields(self) -> Fields:
-        names = joint_labels(list(self.labels.values())) or None
-        fields = super().fields() | {name: Vector(values).itself for name, values in self.extras.items()}
-
-        def named(read: Callable[[], Vector]) -> Vector:
-            return replace(field, names=names) if len(field := read()) == len(names or ()) else field
-
-        return {name: partial(named, read) for name, read in fields.items()}
+    def _fields(self) -> Fields:
+        return super()._fields() | {name: Vector(values).itself for name, values in self.extras.items()}
 
     def inputs(self) -> dict[str, Vector]:
-        varying = {name: column for name, column in super().inputs().items() if name not in self.first.inputs()}
-        return {**self.labels, **varying}
+        return {
+            name: x for name, x in super().inputs().items() if name in self.labels or name not in self.first.inputs()
+        }
 
     def record(self) -> TestResult:
         return replace(super().record(), extras=self.extras, unequal=self.second_opinion())

@@ -1,17 +1,18 @@
 """`describe`, and the numbers behind the plots of data."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy import special
 
 from bayesdsl.errors import BayesError
+from bayesdsl.inference.families.survival import life_table
 from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats, Ints, check_length, floats
 from bayesdsl.numerics.moments import unit_of
-from bayesdsl.results.descriptives import Cells, Descriptives, Histogram, Residuals, Scatter
+from bayesdsl.results.descriptives import Cells, Descriptives, Histogram, Residuals, Scatter, Survival
 from bayesdsl.results.record import About, Record
 from bayesdsl.tables.groups import Groups, joint_labels
 from bayesdsl.tables.vector import Vector
@@ -196,3 +197,10 @@ def residual_plot(name: str, fitted: Floats, residuals: Floats) -> Residuals:
     return Residuals(
         name, residuals[order[places]], fitted[order[places]], floats(special.ndtri((places + 0.625) / (count + 0.25)))
     )
+
+
+def kaplan_meier(name: str, groups: Sequence[str], rows: Floats) -> Survival:
+    """From rows as `life_table` takes them (Kaplan and Meier 1958)."""
+    times, events, at_risk = life_table(rows)
+    shares = np.cumprod(1 - events / np.where(at_risk > 0, at_risk, np.nan), axis=1)
+    return Survival(name, groups, times, shares, -np.diff(at_risk, append=0) > events)

@@ -15,10 +15,11 @@ from bayesdsl.errors import BayesError
 from bayesdsl.inference.model import Model, Posterior, hypothesis_names
 from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats, floats, stretch
-from bayesdsl.results.curves import Beliefs, Effects, EvidenceCurve
+from bayesdsl.results.curves import Beliefs, Effects, EvidenceCurve, Matrix
 from bayesdsl.results.evidence import Evidence, strengths
 from bayesdsl.results.record import ESTIMATES, About, Estimates, Fields
 from bayesdsl.results.tests import PosteriorResult, TestResult
+from bayesdsl.tables.groups import joint_labels
 from bayesdsl.tables.vector import Vector
 
 _EFFECTS = {"effect": "median", "effect_lower": "lower", "effect_upper": "upper", "effect_mean": "mean"}
@@ -58,6 +59,7 @@ class Test(Outcome):
     """H1 against H0, in one row or in many."""
 
     __test__ = False  # for pytest, which would take it for a test of ours
+    labels: Mapping[str, Vector] = {}  # of its rows, if they have names
 
     def __init__(
         self,
@@ -103,13 +105,26 @@ class Test(Outcome):
         return Vector(stretch(self.n, self.size))
 
     def fields(self) -> Fields:
+        if not self.labels:
+            return self._fields()
+        names = joint_labels(list(self.labels.values()))
+
+        def named(read: Callable[[], Vector]) -> Vector:
+            return replace(field, names=names) if len(field := read()) == len(names) else field
+
+        return {name: partial(named, read) for name, read in self._fields().items()}
+
+    def _fields(self) -> Fields:
         fields = self.evidence.fields()
         fields |= {"p_value": self._p_value, "n": self._n, "dropped": lambda: Vector.of(self.about.dropped or 0)}
         if self.first.has_posterior():
             fields |= effect_fields(lambda: self.posterior, self.size, of_model=bool(self.about.priors))
         if self.unequal:
             fields["bf10_unequal"] = lambda: self._unequal.field("bf10")
-        return fields | {name: partial(lambda key: Vector(self.extras[key]), name) for name in self.first.extra_names()}
+        return fields | {
+            name: partial(lambda key: Vector(stretch(self.extras[key], self.size)), name)
+            for name in self.first.extra_names()
+        }
 
     def brief(self) -> TestResult:
         """The record without anything costly."""
@@ -118,7 +133,7 @@ class Test(Outcome):
     def inputs(self) -> dict[str, Vector]:
         """The columns that tell a table's rows apart."""
         odds = {"odds": Vector(np.exp(self.evidence.log_odds))} if len(self.evidence.log_odds) > 1 else {}
-        return _inputs([self.first, self.null], self.size) | odds
+        return {**self.labels, **_inputs([self.first, self.null], self.size), **odds}
 
     def record(self) -> TestResult:
         record = replace(self.brief(), p_value=self.p_value)
@@ -165,6 +180,22 @@ class Test(Outcome):
             return {"evidence": partial(self._by_row, False), "pvalue": partial(self._by_row, True)}
         own: Plots = {"posterior": self._effects} if self.about.priors else curves.plots(self.first, self.null)
         return own | {"belief": self._beliefs} | curves.growth_plots(self.first, self.null, self.n)
+
+
+class MatrixTest(Test):
+    """The correlation of every pair of some variables."""
+
+    def _matrix(self) -> Matrix:
+        name, values = (
+            ("r", r) if (r := self.first.inputs().get("r")) is not None else ("tau", self.posterior.summary.median)
+        )
+        return Matrix(self.labels["first"].levels, name, values, self.evidence.log_bf)
+
+    def record(self) -> TestResult:
+        return replace(super().record(), matrix=self._matrix())
+
+    def plots(self) -> Plots:
+        return {"matrix": self._matrix}
 
 
 class Belief(Outcome):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesdsl.errors import BayesError
+from bayesdsl.inference import smooth
 from bayesdsl.inference.axes import REAL_LINE, Axis
 from bayesdsl.inference.domains import require
 from bayesdsl.inference.hypothesis import Composite, Hypothesis, Point
@@ -25,6 +26,7 @@ _FAST_ROWS_A_BLOCK = 32_768
 _FINEST_PEAK = 1e-12  # of its distance from zero; too few floats fall inside a finer one
 _END_OF_LINE = 1e200
 TOLERANCE = 1e-6  # of the larger of 1 and the log Bayes factor; past it a result is refused
+TABLE_TOLERANCE = 5e-3  # the same, where the likelihood itself is tabulated
 IMPOSSIBLE = -1e150
 SAMPLING_METHODS = ("bridge", "nested")
 
@@ -108,15 +110,17 @@ def joint_integral(likelihood: Likelihood, composite: Composite) -> Integral:
     return integrate(log_joint, max(likelihood.size, composite.size), intervals, peaks)
 
 
-def _completed(known: Estimate, size: int, general: Callable[[Selection], tuple[Floats, Floats]]) -> Estimate:
+def _completed(
+    known: Estimate, size: int, general: Callable[[Selection], tuple[Floats, Floats]], step: int = ROWS_A_BLOCK
+) -> Estimate:
     """Fill the rows that a fast route left as NaN."""
     values = stretch(known.log_value, size)
     missing = np.isnan(values).nonzero()[0]
     if not len(missing):
         return Estimate(values, known.log_error, known.method)
     values, errors = values.copy(), stretch(known.log_error, size).copy()
-    for part in blocks(len(missing), ROWS_A_BLOCK):
-        if len(missing) > 4 * ROWS_A_BLOCK:
+    for part in blocks(len(missing), step):
+        if len(missing) > 4 * step:
             report_progress(tr("Integrating row {number:,} of {count:,}", number=part.start + 1, count=len(missing)))
         values[missing[part]], errors[missing[part]] = general(missing[part])
     return Estimate(values, errors, "quadrature")
@@ -158,12 +162,22 @@ def log_mass(composite: Composite, likelihood: Likelihood) -> Estimate:
     return _completed(exactly(_closed_log_mass(composite)), composite.size, general)
 
 
-def _by_quadrature(known: Estimate, likelihood: Likelihood, composite: Composite) -> Estimate:
-    def general(rows: Selection) -> tuple[Floats, Floats]:
-        part = composite.take(rows)
-        joint, mass = joint_integral(likelihood.take(rows), part), log_mass(part, likelihood)
-        return joint.log_value - mass.log_value, joint.log_error + mass.log_error + EPSILON * np.abs(mass.log_value)
+def _by_quadrature(
+    known: Estimate, likelihood: Likelihood, composite: Composite, adaptive_only: bool = False
+) -> Estimate:
+    def renormalised(value: Floats, error: Floats, part: Composite) -> tuple[Floats, Floats]:
+        mass = log_mass(part, likelihood)
+        return value - mass.log_value, error + mass.log_error + EPSILON * np.abs(mass.log_value)
 
+    def fixed(rows: Selection) -> tuple[Floats, Floats]:
+        return renormalised(*smooth.log_integral(likelihood.take(rows), part := composite.take(rows)), part)
+
+    def general(rows: Selection) -> tuple[Floats, Floats]:
+        joint = joint_integral(likelihood.take(rows), part := composite.take(rows))
+        return renormalised(joint.log_value, joint.log_error, part)
+
+    if not adaptive_only and smooth.applies(likelihood, composite.prior):
+        known = _completed(known, max(likelihood.size, composite.size), fixed, _FAST_ROWS_A_BLOCK)
     return _completed(known, max(likelihood.size, composite.size), general)
 
 
@@ -230,7 +244,9 @@ def log_marginal(likelihood: Likelihood, hypothesis: Hypothesis, *, general: boo
     if isinstance(hypothesis, Point):
         u = clamp(likelihood.axis.to_line(hypothesis.value), -_END_OF_LINE, _END_OF_LINE)
         return exactly(stretch(likelihood.log_likelihood(u), size))
-    found = _by_quadrature(_UNKNOWN if general else _fast_route(likelihood, hypothesis), likelihood, hypothesis)
+    found = _by_quadrature(
+        _UNKNOWN if general else _fast_route(likelihood, hypothesis), likelihood, hypothesis, general
+    )
     for centre, width in (hypothesis.prior.peak(), *likelihood.peaks()):
         if np.count_nonzero(blurred := width < _FINEST_PEAK * np.abs(centre)):
             found = found._replace(log_error=np.where(blurred, np.inf, found.log_error))

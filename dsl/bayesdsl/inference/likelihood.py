@@ -1,5 +1,6 @@
 """What a one-parameter family must tell the engine, and what it may add to go faster."""
 
+from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
@@ -14,6 +15,8 @@ from bayesdsl.numerics.quadrature import Peak
 class Likelihood(Batch):
     axis: ClassVar[Axis] = REAL_LINE
     shortcut_method: ClassVar[str] = "exact"
+    extra_names: ClassVar[tuple[str, ...]] = ()
+    is_smooth: ClassVar[bool] = False  # with one peak, from which it falls faster than exponentially or about so
     heavy_tailed: ClassVar[bool] = False  # so that several of them multiplied may have several peaks
 
     def log_likelihood(self, u: Floats) -> Floats:
@@ -23,6 +26,14 @@ class Likelihood(Batch):
     def peaks(self) -> list[Peak]:
         """On the axis's line, the main one first."""
         raise NotImplementedError
+
+    def log_error(self) -> Floats | None:
+        """In its own height, if it is only approximate."""
+        return None
+
+    def extras(self, prior: Prior) -> Mapping[str, Floats]:
+        """The fields named in `extra_names`, under that prior with no region."""
+        return {}
 
     def p_value(self, null: Floats, side: int) -> Floats | None:
         """The classical p value against the alternative above (1), below (-1) or on both sides (0) of `null`."""

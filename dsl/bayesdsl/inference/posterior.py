@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayesdsl.inference import smooth
 from bayesdsl.inference.domains import require
 from bayesdsl.inference.engine import (
     ROWS_A_BLOCK,
@@ -16,6 +17,7 @@ from bayesdsl.inference.hypothesis import Composite, Hypothesis, Point
 from bayesdsl.inference.likelihood import Likelihood
 from bayesdsl.messages import N_
 from bayesdsl.numerics.arrays import Floats, blocks, floats, stretch
+from bayesdsl.numerics.bumps import Bump
 
 
 class Summary(NamedTuple):
@@ -35,8 +37,20 @@ def summarise(likelihood: Likelihood, hypothesis: Hypothesis, probabilities: Flo
     if isinstance(hypothesis, Point):
         return Summary(*[stretch(hypothesis.value, size)] * 4)
     axis = integration_axis(likelihood, hypothesis.prior)
-    table, errors = np.empty((4, size)), np.empty(size)
-    for rows in blocks(size, ROWS_A_BLOCK):
+    table, errors = np.empty((4, size)), np.full(size, np.inf)
+    if smooth.applies(likelihood, hypothesis.prior) and len(hypothesis.region) == 1:
+        for rows, done, bump in smooth.attempts(likelihood, hypothesis.prior, hypothesis.intervals()[0], size):
+            if done.any():
+                kept, rows = Bump(*(x[..., done] for x in bump)), rows[done]
+                table[:3, rows], table[3, rows] = (
+                    axis.from_line(kept.quantiles(probabilities)),
+                    kept.expectation(axis.from_line(kept.points)),
+                )
+                errors[rows] = np.where(
+                    np.isnan(table[0, rows] + table[1, rows] + table[2, rows]), np.inf, kept.log_error
+                )
+    left = np.flatnonzero(np.isinf(errors))
+    for rows in (left[part] for part in blocks(len(left), ROWS_A_BLOCK)):
         integral = joint_integral(likelihood.take(rows), hypothesis.take(rows))
         table[:3, rows] = axis.from_line(integral.quantiles(probabilities))
         table[3, rows], errors[rows] = integral.expectation(axis.from_line), integral.log_error

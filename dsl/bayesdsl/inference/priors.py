@@ -10,7 +10,7 @@ from scipy import special
 from bayesdsl.inference.axes import CORRELATIONS, HALF_LINE, REAL_LINE, UNIT_INTERVAL, Axis
 from bayesdsl.inference.domains import FRACTION, NUMBER, POSITIVE, Domain, require
 from bayesdsl.messages import N_
-from bayesdsl.numerics.arrays import Batch, Floats, floats
+from bayesdsl.numerics.arrays import Batch, Floats, floats, typed
 from bayesdsl.numerics.quadrature import Interval, Peak
 from bayesdsl.numerics.special import (
     LOG_2,
@@ -267,6 +267,40 @@ class StretchedBeta(Prior):
 
 
 @dataclass(frozen=True, eq=False)
+class KendallBeta(Prior):
+    """A prior for Kendall's tau, under which sin(pi tau / 2) is stretched_beta(kappa)."""
+
+    name = "kendall_beta"
+    axis = CORRELATIONS
+    parameters: ClassVar = {"kappa": POSITIVE}
+    widening: ClassVar = {"kappa": 2}
+    kappa: Floats
+
+    def log_density(self, u: Floats) -> Floats:
+        log_gap = LOG_2 - softplus(2 * np.abs(u))  # from the nearer end
+        log_cosine = np.where(
+            log_gap < -1,
+            log_gap + np.log(np.pi / 2 * np.sinc(np.exp(log_gap) / 2)),
+            np.log1p(-np.minimum(2 * np.sin(np.pi / 4 * np.tanh(u)) ** 2, 0.9)),
+        )
+        return typed(
+            log_rising(1 / self.kappa, 0.5)
+            + 0.5 * math.log(math.pi / 4)
+            + (2 / self.kappa - 1) * log_cosine
+            - 2 * log_cosh(u)
+        )
+
+    def peak(self) -> Peak:
+        return Peak(floats(0), np.minimum(np.sqrt(self.kappa / 5), 1))
+
+    def quantile(self, probability: Floats) -> Floats:
+        return 2 / np.pi * np.arcsin(StretchedBeta(self.kappa).quantile(probability))
+
+    def is_symmetric_about_zero(self) -> bool:
+        return True
+
+
+@dataclass(frozen=True, eq=False)
 class Gamma(Prior):
     """A prior for a rate, worth `shape` events in `rate` units of exposure."""
 
@@ -423,6 +457,6 @@ DISTRIBUTIONS: dict[str, type[Distribution]] = {
     kind.name: kind
     for kind in (
         *(Beta, Normal, Cauchy, StudentT, Uniform, Gamma, StretchedBeta, LogitLogistic, Dirichlet, ZellnerSiow),
-        *(HalfNormal, HalfCauchy, Exponential, LogNormal, InverseGamma),
+        *(HalfNormal, HalfCauchy, Exponential, LogNormal, InverseGamma, KendallBeta),
     )
 }

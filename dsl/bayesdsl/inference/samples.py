@@ -1,12 +1,15 @@
 """Raw data that reduce to summary statistics: of all their rows, or of the rows so far after each one."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from typing import Protocol, TypeAlias
 
 import numpy as np
 
+from bayesdsl.errors import BayesError
+from bayesdsl.inference.families.ranks import kendall_statistics
+from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats, Ints, Mask, check_length, floats
 from bayesdsl.numerics.moments import correlation, running_correlation, running_mean, running_sd, standard_deviation
 
@@ -14,6 +17,7 @@ Stats: TypeAlias = Mapping[str, Floats]
 """Each has one entry a test along its first axis, or a single entry for all."""
 
 _ROUNDING = 1e-12  # a spread this small beside the values is only the rounding of a difference or a ratio
+MOST_REFITS = 5000
 PERFECT = 1 - 1e-11  # a correlation past this is 1 apart from rounding
 
 
@@ -122,3 +126,60 @@ class Categories:
         steps = np.zeros((len(self.cells), np.prod(self.shape)))
         steps[np.arange(len(steps)), self.cells] = self.weights
         return {self.name: np.cumsum(steps, axis=0).reshape(-1, *self.shape)}, np.cumsum(self.weights) > 0
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Data that no few statistics sum up, shaped (row, column)."""
+
+    rows: Floats
+
+    def stats(self) -> Stats:
+        return {"rows": self.rows[None], "n": floats(len(self.rows))}
+
+    def running(self) -> tuple[Stats, Mask]:
+        return {"n": _counter(_few_enough(len(self.rows)))}, np.ones(len(self.rows), bool)
+
+
+@dataclass(frozen=True, eq=False)
+class Recomputed:
+    """Rows whose statistics are worked out afresh after each, by a function that gives None for too few."""
+
+    rows: Floats
+    statistics: Callable[[Floats], Stats | None]
+
+    def stats(self) -> Stats:
+        return self.statistics(self.rows) or {}
+
+    def running(self) -> tuple[Stats, Mask]:
+        found = [self.statistics(self.rows[:count]) for count in range(1, _few_enough(len(self.rows)) + 1)]
+        whole = self.stats()
+        return {name: np.concatenate([(each or whole)[name] for each in found]) for name in whole}, np.array(
+            [bool(each) for each in found]
+        )
+
+
+def _few_enough(rows: int) -> int:
+    if rows > MOST_REFITS:
+        raise BayesError(tr("A model is refitted at every row, so the limit is {most:,} rows.", most=MOST_REFITS))
+    return rows
+
+
+def rank_correlation(rows: Floats) -> Stats | None:
+    """Kendall's z statistic for the two columns."""
+    if len(rows) < 3 or not np.ptp(rows, axis=0).all():
+        return None
+    return {"z": floats(kendall_statistics(*rows.T)[1]), "n": floats(len(rows))}
+
+
+def partial_correlation(rows: Floats) -> Stats | None:
+    """Of the first two columns given the others, each of which costs one observation."""
+    if len(rows) < rows.shape[1] + 1 or not np.ptp(rows[:, :2], axis=0).all():
+        return None
+    centred = rows - rows.mean(axis=0)
+    centred /= np.maximum(np.abs(centred).max(axis=0), 1e-300)
+    slopes, _, rank, _ = np.linalg.lstsq(centred[:, 2:], centred[:, :2], 1e-10)
+    x, y = (centred[:, :2] - centred[:, 2:] @ slopes).T
+    if min(np.abs(x).max(), np.abs(y).max()) < 1e-9 or abs(r := correlation(x, y)) >= PERFECT:
+        return None
+    return {"r": floats(r), "n": floats(len(rows) - int(rank))}

@@ -31,7 +31,6 @@ _HABITS = {
     "x": N_("For counts write k= and n=. For raw data write a formula, such as: test y ~ 1"),
     "y": N_("For raw data write a formula, such as: test y ~ group, or test ~ x + y"),
     "subset": N_("Choose the rows first: data=subset(d, condition)"),
-    "F": N_("There is no test from an F statistic. Use the raw data, as in y ~ group, or r2= for a regression."),
     "iterations": N_("There is no need: every method runs until its error is small."),
 }
 
@@ -90,6 +89,12 @@ class Arguments:
         if name not in self:
             return None
         node = self.node(name)
+        if name == "family" and getattr(node, "text", "").casefold() == "spearman":
+            raise BayesError(
+                tr("There is no test of Spearman's correlation."),
+                tr("For a correlation of ranks, use family=kendall."),
+                span=node.span,
+            )
         bare = isinstance(node, nodes.Name) and (node.text in choices or node.text not in self.scope.names)
         return one_of(name, node.text if bare and isinstance(node, nodes.Name) else self.text(name) or "", choices)
 

@@ -111,7 +111,9 @@ def parameter_hypotheses(
     """The study comes back too, since `mu=` gives its data a reference value."""
     family = study.family
     assert isinstance(family, ParameterFamily)
-    reader = RegionReader(evaluate, family, study.groups, has_means="t" not in study.stats, predictor=study.predictor)
+    reader = RegionReader(
+        evaluate, family, study.groups, has_means=study.stats.keys().isdisjoint("td"), predictor=study.predictor
+    )
     claims = [reader.read(side) for side in sides]
     if reader.mu is not None:
         study = replace(study, stats={**study.stats, "mu": reader.mu})

@@ -74,6 +74,8 @@ class RegionReader:
                 tr("A hypothesis here is about {parameter}.", parameter=self.family.parameter),
                 tr("For example: {example}", example=self.family.example),
             )
+        if self.family.no_order:
+            raise BayesError(tr(self.family.no_order, first=self.groups[0], second=self.groups[1]))
         for level in levels:
             if level not in self.groups:
                 raise BayesError(tr("There is no group {level}.", level=level), suggestion(level or "", self.groups))

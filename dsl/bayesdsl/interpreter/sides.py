@@ -7,6 +7,8 @@ from bayesdsl.interpreter.catalog import PARAMETERS
 from bayesdsl.messages import tr
 from bayesdsl.syntax import nodes
 
+_OWN_ARGUMENTS = {("meta", "tau"), ("design", "rate")}  # which share their names with parameters of tests
+
 
 @dataclass
 class Side:
@@ -44,7 +46,11 @@ def split_sides(command: nodes.Command) -> tuple[list[Side], list[nodes.Item]]:
                     tr("prior is given twice."), tr("To compare two priors, put vs between them."), span=item.span
                 )
             side.prior = item
-        elif isinstance(item, nodes.Argument) and item.name.text in PARAMETERS:
+        elif (
+            isinstance(item, nodes.Argument)
+            and item.name.text in PARAMETERS
+            and (command.verb, item.name.text) not in _OWN_ARGUMENTS
+        ):
             side.claims.append(item)
         elif isinstance(item, nodes.Name) and item.text == "unconstrained" and len(sides) > 1 and side.is_empty():
             side.unconstrained = True

@@ -14,6 +14,7 @@ from bayesdsl.inference.samples import Sample, Stats
 from bayesdsl.interpreter.arguments import Arguments
 from bayesdsl.numerics.arrays import Floats
 from bayesdsl.render import notation
+from bayesdsl.tables.vector import Vector
 
 PRESETS = ("medium", "wide", "ultrawide")
 
@@ -45,6 +46,7 @@ class Family:
     prior: Distribution | None = None
     summary: Callable[..., str] = listed  # of the first row of the statistics, given the options by name
     check: Callable[[Stats], None] = lambda stats: None  # beyond each statistic's own domain
+    converted: Callable[[Stats], Stats] = lambda stats: stats  # from the form of a paper to the likelihood's own
     presets: Callable[[Floats], Mapping[str, Distribution]] = lambda null: {}
     adds_up: bool = False  # whether more data simply add to its statistics
     options: Mapping[str, str] = field(default_factory=dict)  # its own arguments, with their help
@@ -60,6 +62,7 @@ class ParameterFamily(Family):
     axis: Axis = REAL_LINE
     prior: Prior | None = None
     null: float | None = 0.0
+    no_order: str = ""  # why a direction cannot be written with the groups' names, if it cannot
     # Of the default prior on tau in meta: Gronau et al.'s 0.15 for delta, carried to a logit. None if it has units.
     tau_scale: float | None = 0.15 * pi / sqrt(3)
 
@@ -86,6 +89,7 @@ class Study:
     sample: Sample | None = None  # the raw data, if the statistics came from any
     options: Mapping[str, Any] = field(default_factory=dict)
     order_is_plain: bool = True  # whether the groups come in an order that the user gave, or can see in the data
+    labels: Mapping[str, Vector] = field(default_factory=dict)  # of the rows of a table of pairs
     source: object = None  # the frame of the raw data
     predictor: str = ""  # the numeric variable whose two values are the groups
 

@@ -15,7 +15,7 @@ from bayesdsl.messages import N_, tr
 from bayesdsl.numerics.arrays import Floats
 from bayesdsl.tables.table import Table
 
-_FORMS = {frozenset(form): (family, form) for family in FAMILIES.values() for form in family.forms}
+_FORMS = {frozenset(form): (family, form) for family in reversed(FAMILIES.values()) for form in family.forms}
 
 
 def _choose(
@@ -25,6 +25,10 @@ def _choose(
     if (exact := _FORMS.get(frozenset(names))) and exact[0] in families:
         return exact
     forms = [(family, form) for family in families for form in family.forms]
+    if exact := next((entry for entry in forms if set(entry[1]) == names), None):
+        return exact
+    if not forms:
+        raise BayesError(tr("This test needs raw data, in a formula."), tr("See: help formulas"), argument="family")
     if names <= {"n", "n1", "n2"}:
         raise BayesError(
             tr("There are no data to test."),
@@ -45,7 +49,7 @@ def _choose(
 
 def forms_text(family: Family) -> str:
     """The sets of statistics that can state its data."""
-    return listing((" ".join(form) for form in family.forms), "or")
+    return listing((" ".join(form) for form in family.forms), "or") or tr("a formula")
 
 
 def _count_columns(table: Table) -> list[str]:
@@ -93,8 +97,25 @@ def _refuse_margins(table: Floats) -> None:
             raise BayesError(tr(message), hint, argument="table")
 
 
+def _intervals(value: Value) -> Floats:
+    """Shaped (row, end), from two columns, a row each, or all the lower ends and then all the upper."""
+    ends = (
+        np.array([as_numbers("ci", value.column(name).sound()) for name in value.names]).T
+        if isinstance(value, Table)
+        else as_array("ci", value)
+    )
+    ends = ends.reshape(2, -1).T if ends.ndim == 1 and not len(ends) % 2 else ends
+    if ends.shape[1:] != (2,) or not len(ends):
+        raise BayesError(
+            tr("An interval has two ends."), tr("For columns of them, write lower= and upper=."), argument="ci"
+        )
+    return ends
+
+
 def _statistic(family: Family, name: str, value: Value) -> Floats:
-    if name == "table":
+    if name == "ci":
+        values = _intervals(value)
+    elif name == "table":
         if (values := _table_of_counts(value)[None]).ndim != 3:
             raise mismatch(name, tr("a matrix, such as [[10, 20], [30, 40]]"), value)
         _refuse_margins(values[0])
@@ -108,7 +129,7 @@ def statistics(family: Family, values: Mapping[str, Value]) -> Stats:
     stats = {name: _statistic(family, name, value) for name, value in values.items()}
     common_length({name: len(rows) for name, rows in stats.items()})
     family.check(stats)
-    return stats
+    return family.converted(stats)
 
 
 def summary_study(arguments: Arguments) -> Study:

@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesdsl.analysis.comparing import Comparison
 from bayesdsl.analysis.outcome import Outcome
-from bayesdsl.analysis.testing import Belief, Test
+from bayesdsl.analysis.testing import Belief, MatrixTest, Test
 from bayesdsl.errors import BayesError
 from bayesdsl.inference import posterior
 from bayesdsl.inference.axes import HALF_LINE, REAL_LINE
@@ -91,7 +91,7 @@ def _tau_prior(family: ParameterFamily, first: ParameterModel, null: ParameterMo
 def pooled(study: Study, models: Sequence[SummaryModel], arguments: Arguments) -> tuple[Study, list[SummaryModel]]:
     """The same hypotheses, about the mean effect of all the study's rows."""
     family, own = study.family, [model for model in models if isinstance(model, ParameterModel)]
-    if study.sample or not isinstance(family, ParameterFamily):
+    if study.source or not isinstance(family, ParameterFamily):
         hint = tr("For example: {example}", example="meta t=d$t n=d$n")
         raise BayesError(tr("meta takes summary statistics about one parameter."), hint)
     usual = "common" if study.data.size == 1 else "averaged"  # one study says nothing of how studies differ
@@ -127,7 +127,7 @@ def about(label: str | None, study: Study, models: Sequence[SummaryModel]) -> Ab
     else:
         data = data_text(study)
     texts, parameter = [_text(study, model) for model in models], getattr(first, "parameter", "")
-    return About(label, kind, data, texts, study.notes, study.dropped, parameter)
+    return About(label, kind, data, texts, study.notes, study.dropped, parameter, groups=study.groups)
 
 
 def count_rows(models: Sequence[SummaryModel]) -> int:
@@ -177,4 +177,6 @@ def conclusion(words: About, study: Study, models: Sequence[SummaryModel], log_o
     if isinstance(models[0], MetaModel):
         n = None if n is None else stretch(n, study.data.size).sum(keepdims=True)
     unequal = with_unequal_variances(study, models)
-    return Test(words, models[0], models[1], log_odds, n, unequal, origin).made_from(study.source)
+    test = (MatrixTest if study.labels else Test)(words, models[0], models[1], log_odds, n, unequal, origin)
+    test.labels = study.labels
+    return test.made_from(study.source)

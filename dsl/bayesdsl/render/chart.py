@@ -11,10 +11,22 @@ class Series(NamedTuple):
     x: Floats
     y: Floats
     # For ranges and intervals, y holds centres and both ends. A cloud and threads are faint points and lines.
-    style: Literal["line", "dashed", "points", "area", "bars", "ranges", "intervals", "cloud", "threads", "columns"] = (
-        "line"
-    )
+    style: Literal[
+        "line",
+        "dashed",
+        "points",
+        "area",
+        "bars",
+        "ranges",
+        "intervals",
+        "cloud",
+        "threads",
+        "columns",
+        "ticks",
+        "tiles",
+    ] = "line"
     colour: int = 0  # series that belong together share one
+    texts: Sequence[str] = ()  # for tiles, whose y holds their rows and their values from -1 to 1
 
 
 class Panel(NamedTuple):

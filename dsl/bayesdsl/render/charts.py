@@ -157,6 +157,22 @@ def _ranges(plot: curves.Ranges) -> list[Panel]:
     return [Panel("", plot.axis, [series], "log" if plot.are_ratios else "linear", categories=names)]
 
 
+def _matrix(plot: curves.Matrix) -> list[Panel]:
+    columns, rows = np.triu_indices(len(plot.variables), 1)
+    texts = [
+        f"{x:.2f}\n({notation.from_log(log, 2)})"
+        for x, log in zip(plot.values.tolist(), plot.log_bf.tolist(), strict=True)
+    ]
+    tiles = Series(
+        "", columns * 1.0, np.array([rows - 1, plot.values]), "tiles", texts=texts if len(plot.variables) <= 12 else ()
+    )
+    return [
+        Panel(
+            "", "", [tiles], title=f"{plot.statistic} (BF10)", categories=plot.variables[1:], ticks=plot.variables[:-1]
+        )
+    ]
+
+
 def _inclusion(plot: curves.Inclusion) -> list[Panel]:
     return _bars(tr("inclusion Bayes factor, matched models"), plot.terms, plot.log_bf)
 
@@ -245,6 +261,8 @@ _PANELS: dict[type[Record], Callable[[Any], list[Panel]]] = {
     descriptives.Scatter: data_charts.scatter,
     descriptives.Histogram: data_charts.histogram,
     descriptives.Residuals: data_charts.residuals,
+    descriptives.Survival: data_charts.survival,
+    curves.Matrix: _matrix,
     Ranking: _models,
     Pairwise: _pairs,
     SequentialResult: _path,

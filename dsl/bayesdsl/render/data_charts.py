@@ -6,7 +6,7 @@ from bayesdsl.errors import BayesError
 from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats, Ints, floats
 from bayesdsl.render.chart import Panel, Series
-from bayesdsl.results.descriptives import Cells, Histogram, Means, Residuals, Scatter
+from bayesdsl.results.descriptives import Cells, Histogram, Means, Residuals, Scatter, Survival
 
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples spread points evenly, and the same way on every run
 
@@ -96,3 +96,16 @@ def residuals(plot: Residuals) -> list[Panel]:
         series = [Series("", x, plot.residuals, "cloud"), Series("", ends, slope * ends, "dashed", 1)]
         panels.append(Panel(name, tr("standardised residual"), series, is_beside=True, from_zero=False))
     return panels
+
+
+def survival(plot: Survival) -> list[Panel]:
+    """A step for each event, and a mark for each censored time."""
+    series = []
+    for colour, (group, shares, censored) in enumerate(zip(plot.groups, plot.shares, plot.censored, strict=True)):
+        x, y = np.append(0, np.repeat(plot.times, 2)), np.append([1, 1], np.repeat(shares, 2)[:-1])
+        y[1::2][np.isnan(shares)] = np.nan
+        series += [
+            Series(group, x, y, "line", colour),
+            Series("", plot.times[censored], shares[censored], "ticks", colour),
+        ]
+    return [Panel(plot.name, tr("share with no event (ticks mark censoring)"), series)]

@@ -102,6 +102,8 @@ def _series(axes: Axes, series: Series, several_lines: bool) -> Any:
     if series.style == "cloud":
         size, opacity = (3.5, 0.4) if len(series.x) < 400 else (2, 0.25)
         return axes.plot(series.x, series.y, marker, color=colour, markersize=size, alpha=opacity, markeredgewidth=0)[0]
+    if series.style == "ticks":
+        return axes.plot(series.x, series.y, "|", color=colour)[0]
     if series.style == "threads":
         return axes.plot(series.x, series.y, color=colour, linewidth=0.5, alpha=0.4 if len(series.x) < 80 else 0.2)[0]
     if series.style == "columns":
@@ -197,6 +199,19 @@ def _sideways(axes: Axes, panel: Panel) -> list[Any]:
     return handles
 
 
+def _tiles(axes: Axes, panel: Panel) -> list[Any]:
+    (series,), grid = panel.series, np.full((len(panel.ticks),) * 2, np.nan)
+    grid[series.y[0].astype(int), series.x.astype(int)] = series.y[1]
+    image = axes.imshow(grid, "RdBu", vmin=-1, vmax=1)
+    for x, row, value, text in zip(series.x, *series.y, series.texts, strict=False):
+        axes.text(x, row, text, ha="center", va="center", size=7, color="white" if abs(value) > 0.6 else "black")
+    axes.set_xticks(range(len(grid)), [printable(name)[:30] for name in panel.ticks], rotation=40, ha="right")
+    axes.set_yticks(range(len(grid)), [printable(name)[:30] for name in panel.categories])
+    axes.set(frame_on=False, xlabel=printable(panel.y_label), ylabel=printable(panel.x_label))
+    axes.figure.colorbar(image, shrink=0.6, label=panel.title)
+    return [image]
+
+
 def _marks(axes: Axes, panel: Panel) -> None:
     assert panel.marks is not None
     rows, columns = np.indices(panel.marks.shape)
@@ -215,6 +230,9 @@ def _marks(axes: Axes, panel: Panel) -> None:
 def _laid_out(chart: Chart, figure: Figure) -> list[Axes]:
     """One set of axes for each panel."""
     first, count = chart.panels[0], len(chart.panels)
+    if first.series[0].style == "tiles":
+        figure.set_size_inches(size := min(3.4 + 0.45 * len(first.ticks), 9), size - 0.7)
+        return [figure.subplots()]
     if first.is_beside:
         rows = math.ceil(count / 3)
         figure.set_size_inches(_WIDTH if count > 1 or len(first.ticks) > 4 else 4.6, 2.8 * rows + 0.7)
@@ -236,7 +254,9 @@ def _draw(chart: Chart, figure: Figure) -> None:
     figure.set_layout_engine("constrained")
     legend: dict[str, Any] = {}
     for axes, panel in zip(_laid_out(chart, figure), chart.panels, strict=True):
-        handles = (_sideways if panel.categories else _upright)(axes, panel)
+        handles = (_tiles if panel.series[0].style == "tiles" else _sideways if panel.categories else _upright)(
+            axes, panel
+        )
         legend |= {printable(s.label)[:80]: handle for s, handle in zip(panel.series, handles, strict=True) if s.label}
         if panel.is_beside and (place := axes.get_subplotspec()) and not place.is_first_col():
             axes.set_ylabel("")

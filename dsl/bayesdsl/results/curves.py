@@ -86,3 +86,13 @@ class Ranges(Record):
     estimates: Estimates
     axis: str
     are_ratios: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix(Record):
+    """A correlation and its log Bayes factor for each pair of variables, in the order ab, ac, bc."""
+
+    variables: Sequence[str]
+    statistic: str
+    values: Floats
+    log_bf: Floats

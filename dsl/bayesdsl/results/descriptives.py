@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from bayesdsl.numerics.arrays import Floats, Ints
+from bayesdsl.numerics.arrays import Floats, Ints, Mask
 from bayesdsl.results.record import About, Fields, Record
 from bayesdsl.tables.groups import joint_labels
 from bayesdsl.tables.vector import Vector
@@ -93,3 +93,14 @@ class Residuals(Record):
     residuals: Floats
     fitted: Floats
     quantiles: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Survival(Record):
+    """Kaplan-Meier curves, shaped (group, time), with NaN once a group has nobody left."""
+
+    name: str
+    groups: Sequence[str]
+    times: Floats
+    shares: Floats
+    censored: Mask

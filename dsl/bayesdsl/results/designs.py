@@ -23,6 +23,7 @@ class Aim(Record):
     threshold: float
     per_group: bool  # whether n counts each of two groups
     world: int  # 0 for H1 or 1 for H0: the one that `truth=` describes
+    daily: float = 0  # observations in all groups, if that is known
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,7 @@ class DesignResult(Record):
             "n": Vector.of(self.n).itself,
             **{outcome: Vector.of(self.chances[:, i], WORLDS).itself for i, outcome in enumerate(OUTCOMES)},
             "power": Vector.of(self.chances[self.aim.world, 0]).itself,
+            **({"days": Vector.of(np.ceil(2 * self.n / self.aim.daily)).itself} if self.aim.daily else {}),
         }
 
 

@@ -53,6 +53,7 @@ class About(Record):
     parameter: str = ""  # that is estimated or, in a model, the response
     priors: str = ""  # of a model, as arguments
     ratio: str = ""  # "odds" or "rate", if effects are shown as such ratios
+    groups: Sequence[str] = ()  # that are compared, if they have names
 
     @property
     def title(self) -> str:

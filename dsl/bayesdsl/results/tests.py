@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bayesdsl.numerics.arrays import Floats
+from bayesdsl.results.curves import Matrix
 from bayesdsl.results.evidence import Evidence, factor_fields
 from bayesdsl.results.record import About, Estimates, Fields, Record
 from bayesdsl.tables.vector import Vector
@@ -26,6 +27,7 @@ class TestResult(Record):
     inputs: Mapping[str, Vector] = field(default_factory=dict)  # that tell a table's rows apart
     extras: Mapping[str, Floats] = field(default_factory=dict)  # further fields that this kind of test shows
     highest: tuple[str, float] | None = None  # the level likeliest to be the highest, and its chance
+    matrix: Matrix | None = None
     unequal: "TestResult | None" = None  # the same with unequal variances, if its verdict differs
 
 

@@ -31,7 +31,7 @@ def _hotelling_series(c: Floats, x: Floats) -> Floats:
 class Correlation(Likelihood):
     """Scaled to be 1 at a correlation of zero."""
 
-    axis = CORRELATIONS
+    axis, is_smooth = CORRELATIONS, True
     r: Floats
     n: Floats
 

@@ -32,7 +32,7 @@ def _no_likelier(seen: Floats, mean: Floats, beyond: Floats, log_pmf: _Law, at_m
 
 @dataclass(frozen=True, eq=False)
 class Binomial(Likelihood):
-    axis = UNIT_INTERVAL
+    axis, is_smooth = UNIT_INTERVAL, True
     k: Floats
     n: Floats
 
@@ -100,6 +100,7 @@ class Poisson(Likelihood):
 class RateRatio(Likelihood):
     """The likelihood of the log of rate 1 over rate 2. Given the total, the first count is binomial."""
 
+    is_smooth = True
     count1: Floats
     exposure1: Floats
     count2: Floats

@@ -22,6 +22,7 @@ def student_p_value(t: Floats, df: Floats, side: int) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class NormalEstimate(Likelihood):
+    is_smooth = True
     estimate: Floats
     se: Floats
 
@@ -76,3 +77,8 @@ def with_error(estimate: Floats, se: Floats, df: Floats | None = None) -> Likeli
 def link_effect(estimate: Floats, se: Floats, df: Floats, unit: Floats) -> StudentEstimate:
     """The likelihood of a contrast on a link scale, whose unit is 1."""
     return StudentEstimate(estimate / unit, se / unit, df)
+
+
+def log_ratio(ratio: Floats, se: Floats) -> NormalEstimate:
+    """The likelihood of a ratio's log, whose standard error is given."""
+    return NormalEstimate(np.log(ratio), se)

@@ -63,7 +63,7 @@ class Studies:
 class MetaModel(ParameterModel):
     """Its observations are the studies, so that a sequential analysis is a cumulative meta-analysis."""
 
-    tolerance = 5e-3  # the studies' likelihoods are tabulated
+    tolerance = engine.TABLE_TOLERANCE
     studies: Studies
 
     @property

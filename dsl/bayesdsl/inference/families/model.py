@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -95,6 +95,12 @@ class SummaryModel(Model):
             name: x.reshape(len(x), -1)[:, 0] for name, x in arrays.items() if x.ndim == 1 or not np.ptp(x, 1).any()
         }
 
+    def extra_names(self) -> Sequence[str]:
+        return () if self.prior is None else self.data.likelihood.extra_names
+
+    def extras(self, null: Self) -> Mapping[str, Floats]:
+        return self.data.likelihood.extras(self.prior) if self.extra_names() else {}
+
     def _widest(self) -> float:
         assert self.prior is not None
         return 4.0 if max(map(abs, self.prior.widening.values()), default=1) == 1 else 2.0
@@ -169,7 +175,14 @@ class ParameterModel(SummaryModel):
             from bayesdsl.inference.sampling.one_parameter import log_marginals
 
             return log_marginals(self.likelihood, hypotheses, self.method, self.seed)
-        return engine.log_marginals(self.likelihood, hypotheses, self.method)
+        *estimates, last = engine.log_marginals(self.likelihood, hypotheses, self.method)
+        if (error := self.likelihood.log_error()) is None:
+            return [*estimates, last]
+        return [*estimates, last._replace(log_error=last.log_error + error, method="quadrature")]
+
+    @property
+    def tolerance(self) -> float:  # type: ignore[override]
+        return engine.TOLERANCE if self.likelihood.log_error() is None else engine.TABLE_TOLERANCE
 
     def has_posterior(self) -> bool:
         return True
@@ -224,6 +237,11 @@ class JointLikelihood:
     """Data about several parameters at once, which give a Bayes factor against their one null directly."""
 
     widest: float | None = None  # that a sensitivity analysis may make the prior, if less than usual
+    extra_names: ClassVar[tuple[str, ...]] = ()
+
+    def extras(self, prior: Any) -> Mapping[str, Floats]:
+        """The fields that those name."""
+        return {}
 
     def log_bf(self, prior: Any) -> Estimate:
         """For that prior against the null."""

@@ -17,7 +17,7 @@ from bayesdsl.numerics.quadrature import Peak
 class TStatistic(Likelihood):
     """Scaled to be 1 at an effect of zero."""
 
-    shortcut_method = "quadrature"
+    shortcut_method, is_smooth = "quadrature", True
     t: Floats
     df: Floats
     effective_n: Floats  # n for one sample, n1 n2 / (n1 + n2) for two

@@ -87,8 +87,13 @@ def standardised_effect(variance: str = "auto", **stats: Floats) -> Likelihood:
     """The likelihood of delta, from a t statistic or from the summaries of one or two groups."""
     if "sd1" in stats:
         return two_samples(stats, variance).standardised()
+    df: Floats
+    size: Floats
     if "n1" in stats:
-        n1, n2 = stats["n1"], stats["n2"]
-        return TStatistic(stats["t"], n1 + n2 - 2, n1 * n2 / (n1 + n2))
-    t = stats["t"] if "t" in stats else (stats["mean"] - stats.get("mu", 0)) / stats["sd"] * np.sqrt(stats["n"])
-    return TStatistic(t, stats["n"] - 1, stats["n"])
+        df, size = stats["n1"] + stats["n2"] - 2, stats["n1"] * stats["n2"] / (stats["n1"] + stats["n2"])
+    else:  # two groups of equal size have a quarter of their total
+        df, size = stats["n"] - stats.get("groups", 1), stats["n"] / stats.get("groups", 1) ** 2
+    if "t" in stats:
+        return TStatistic(stats["t"], df, size)
+    d = stats["d"] if "d" in stats else (stats["mean"] - stats.get("mu", 0)) / stats["sd"]
+    return TStatistic(d * np.sqrt(size), df, size)

@@ -133,11 +133,12 @@ def log_ratio(
         own, other = model.estimates(pairs), reference.estimates(pairs) if reference else np.zeros(1)
         value, error = _mean(own) - _mean(other), stated_error(own - other)
         # A mixture's weights have longer tails than their spread shows.
-        wanted = tolerance(value) * (0.7 if any(own.sampler.mixture for each in both for own in each.regions) else 1)
+        error *= 1.4 if any(region.sampler.mixture for each in both for region in each.regions) else 1
+        wanted = tolerance(value)
         if not error > wanted or 2 * pairs > min(each.most_pairs for each in both):
             return value, error
         for each, logs in zip(both, (own, other), strict=False):
-            if len(logs) > 1 and stated_error(logs) > wanted:
+            if len(logs) > 1 and stated_error(logs) > 0.7 * wanted:
                 for region in each.regions:
                     region.improve(error / wanted)
         pairs *= 2

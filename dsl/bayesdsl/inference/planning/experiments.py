@@ -13,7 +13,9 @@ from bayesdsl.inference.families.correlation import Correlation
 from bayesdsl.inference.families.counting import Binomial
 from bayesdsl.inference.families.estimate import NormalEstimate
 from bayesdsl.inference.families.t_test import TStatistic
+from bayesdsl.inference.families.two_proportions import BASELINE, TwoProportions
 from bayesdsl.inference.likelihood import Likelihood
+from bayesdsl.inference.priors import Normal
 from bayesdsl.numerics.arrays import Floats, Ints, blocks, floats, typed
 from bayesdsl.numerics.quadrature import Peak, integrate
 from bayesdsl.numerics.special import log_cosh
@@ -39,6 +41,10 @@ class Experiment:
     def observe(self, truth: Floats, random: np.random.Generator) -> Floats:
         """One more observation a group for each simulated study, as amounts to add to its totals."""
         raise NotImplementedError
+
+    def advance(self, truth: Floats, random: np.random.Generator, count: int) -> Floats:
+        """That many more."""
+        return sum((self.observe(truth, random) for _ in range(count - 1)), self.observe(truth, random))
 
     def score(self, totals: Floats, n: int) -> Floats:
         raise NotImplementedError
@@ -158,9 +164,46 @@ class CorrelationExperiment(Experiment):
         return floats(np.arctanh(np.clip(r, -1, 1)) * np.sqrt(n))
 
 
+@dataclass(frozen=True)
+class ABExperiment(Experiment):
+    """The score is the difference of the rates' arcsine roots, which is close to normal whatever they are.
+
+    The Bayes factor hardly depends on the total of the successes, which is held at what `mean_rate` would give.
+    """
+
+    rate: float = 0.5  # of group 2
+    mean_rate: float = 0.5
+    baseline: Normal = BASELINE
+    sums = 2
+
+    def _first_rate(self, truth: Floats) -> Floats:
+        return floats(special.expit(special.logit(self.rate) + truth))
+
+    def likelihood(self, score: Floats, n: Floats) -> Likelihood:
+        half = np.minimum(np.abs(score) / np.sqrt(8 * n), np.pi / 4) * np.sign(score)
+        middle = np.clip(np.arcsin(np.sqrt(self.mean_rate)), np.abs(half), np.pi / 2 - np.abs(half))
+        return TwoProportions(n * np.sin(middle + half) ** 2, n, n * np.sin(middle - half) ** 2, n, self.baseline)
+
+    def limit(self, n: Floats) -> Floats:
+        return np.sqrt(2 * n) * np.pi / 2
+
+    def _scores(self, first: Floats, second: Floats | float, n: Floats | int) -> Floats:
+        return floats(np.sqrt(2 * n) * (np.arcsin(np.sqrt(first)) - np.arcsin(np.sqrt(second))))
+
+    def chance_below(self, score: Floats, n: Floats, truth: Floats) -> Floats:
+        return floats(special.ndtr(score - self._scores(self._first_rate(truth), self.rate, n)))
+
+    def advance(self, truth: Floats, random: np.random.Generator, count: int) -> Floats:
+        return floats([random.binomial(count, self._first_rate(truth)), random.binomial(count, self.rate, len(truth))])
+
+    def score(self, totals: Floats, n: int) -> Floats:
+        return self._scores(totals[0] / n, totals[1] / n, n)
+
+
 EXPERIMENTS: dict[str, type[Experiment]] = {
     "t": TExperiment,
     "z": ZExperiment,
     "binomial": BinomialExperiment,
     "correlation": CorrelationExperiment,
+    "ab": ABExperiment,
 }

@@ -4,6 +4,7 @@ As the statistic rises, the Bayes factor falls and then rises (or does only one 
 a single interval, and the two ends of that interval are all that a fixed or a sequential design needs.
 """
 
+import itertools
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -180,20 +181,19 @@ class Plan:
     ) -> tuple[Ints, Floats]:
         """For each simulated study, its outcome (as in `chances`) and the n at which it stopped."""
         outcomes, stops = np.full(len(truth), 2), np.full(len(truth), n[-1])
-        live, totals, looks = (
+        live, totals, sizes = (
             np.arange(len(truth)),
             np.zeros((self.experiment.sums, len(truth))),
-            dict(zip(n.tolist(), range(len(n)), strict=True)),
+            n.astype(int).tolist(),
         )
-        for size in range(1, int(n[-1]) + 1):
-            totals += self.experiment.observe(truth[live], random)
-            if (look := looks.get(size)) is not None:
-                report_progress(tr("Simulating n = {size:,}", size=size))
-                score = self.experiment.score(totals, size)
-                for_null, undecided = ((score > ends[0, look]) & (score < ends[1, look]) for ends in boundaries)
-                done = for_null | ~undecided
-                outcomes[live[done]], stops[live[done]] = for_null[done], size
-                live, totals = live[~done], totals[:, ~done]
-                if not len(live):
-                    break
+        for look, (before, size) in enumerate(itertools.pairwise([0, *sizes])):
+            report_progress(tr("Simulating n = {size:,}", size=size))
+            totals += self.experiment.advance(truth[live], random, size - before)
+            score = self.experiment.score(totals, size)
+            for_null, undecided = ((score > ends[0, look]) & (score < ends[1, look]) for ends in boundaries)
+            done = for_null | ~undecided
+            outcomes[live[done]], stops[live[done]] = for_null[done], size
+            live, totals = live[~done], totals[:, ~done]
+            if not len(live):
+                break
         return outcomes, stops

@@ -1,6 +1,6 @@
 """The tests that the language offers. Everything else that knows of them reads this registry."""
 
-from bayesdsl.interpreter.catalog import categorical, continuous, counted, means, rates
+from bayesdsl.interpreter.catalog import categorical, continuous, counted, means, ordered, rates
 from bayesdsl.interpreter.study import Family, ParameterFamily
 
 FAMILIES: dict[str, Family] = {
@@ -18,6 +18,11 @@ FAMILIES: dict[str, Family] = {
         categorical.MULTINOMIAL,
         categorical.CONTINGENCY,
         continuous.REGRESSION,
+        continuous.ANOVA,
+        continuous.RATIO,
+        ordered.RANK,
+        ordered.KENDALL,
+        ordered.SURVIVAL,
     )
 }
 STATISTICS = {name: statistic for family in FAMILIES.values() for name, statistic in family.statistics.items()}

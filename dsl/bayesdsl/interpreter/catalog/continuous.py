@@ -1,20 +1,53 @@
 """Tests of z statistics, estimates, correlations and regressions."""
 
 import math
+from collections.abc import Callable
+
+import numpy as np
+from scipy import special
 
 from bayesdsl.inference.axes import CORRELATIONS
 from bayesdsl.inference.domains import NUMBER, POSITIVE, Domain, between, require, whole_numbers
 from bayesdsl.inference.families.correlation import Correlation
-from bayesdsl.inference.families.estimate import with_error, z_statistic
-from bayesdsl.inference.families.regression import Regression
-from bayesdsl.inference.priors import Normal, StretchedBeta, ZellnerSiow
-from bayesdsl.interpreter.catalog.statistics import STANDARDISED, N
+from bayesdsl.inference.families.estimate import log_ratio, with_error, z_statistic
+from bayesdsl.inference.families.regression import OneWay, Regression
+from bayesdsl.inference.priors import Cauchy, Normal, StretchedBeta, ZellnerSiow
+from bayesdsl.inference.samples import Stats
+from bayesdsl.interpreter.catalog.statistics import DF, STANDARDISED, N
 from bayesdsl.interpreter.study import PRESETS, JointFamily, ParameterFamily, Statistic, listed
 from bayesdsl.messages import N_, tr
-from bayesdsl.numerics.arrays import floats
+from bayesdsl.numerics.arrays import Floats, floats
 
-DF = Domain(N_("from 1 to 1e15"), lambda x: (x >= 1) & (x <= 1e15))
 _KAPPAS, _SLOPE_SCALES = (1 / 3, 3**-0.5, 1), (math.sqrt(2) / 4, 0.5, math.sqrt(2) / 2)
+
+_INTERVAL = {
+    "ci": Statistic(N_("its 95% interval, as [lower, upper]"), NUMBER),
+    "lower": Statistic(N_("the lower end of its 95% interval"), NUMBER),
+    "upper": Statistic(N_("the upper end of its 95% interval"), NUMBER),
+}
+_MOST_LOPSIDED = 0.4  # of a half width: more than rounding or a profile likelihood would explain
+
+
+def _with_error(stats: Stats, name: str, scale: Callable[[Floats], Floats]) -> Stats:
+    """The estimate, and the standard error that its interval implies on that scale."""
+    ends = stats["ci"].T if "ci" in stats else (stats["lower"], stats["upper"])
+    centre, (lower, upper), place = scale(stats[name]), map(scale, ends), "ci" if "ci" in stats else "lower"
+    require(
+        (lower <= centre) & (centre <= upper) & (lower < upper),
+        N_("The interval must rise, and hold the {name}."),
+        argument=place,
+        name=name,
+    )
+    hint = tr("An odds, risk or hazard ratio is given as ratio=, and anything else as estimate=.")
+    require(
+        np.abs(upper + lower - 2 * centre) <= _MOST_LOPSIDED * (upper - lower),
+        N_("The {name} is far from the middle of its interval."),
+        argument=place,
+        hint=hint,
+        name=name,
+    )
+    return {name: stats[name], "se": POSITIVE.check("se", (upper - lower) / (2 * special.ndtri(0.975)))}
+
 
 Z = ParameterFamily(
     name="z",
@@ -34,9 +67,11 @@ ESTIMATE = ParameterFamily(
     statistics={
         "estimate": Statistic(N_("an estimate, in its own units"), NUMBER),
         "se": Statistic(N_("its standard error"), POSITIVE),
-        "df": Statistic(N_("the degrees of freedom"), DF),
+        **DF,
+        **_INTERVAL,
     },
-    forms=(("estimate", "se"), ("estimate", "se", "df")),
+    forms=(("estimate", "se"), ("estimate", "se", "df"), ("estimate", "ci"), ("estimate", "lower", "upper")),
+    converted=lambda stats: stats if "se" in stats else _with_error(stats, "estimate", lambda x: x),
     likelihood=with_error,
     parameter="theta",
     tau_scale=None,
@@ -81,4 +116,38 @@ REGRESSION = JointFamily(
     presets=lambda null: {name: ZellnerSiow(floats(scale)) for name, scale in zip(PRESETS, _SLOPE_SCALES, strict=True)},
     alternative=lambda study: N_("standardised slopes ~ {prior}"),
     null=lambda study: tr("intercept only"),
+)
+
+
+RATIO = ParameterFamily(
+    name="ratio",
+    title=N_("test of a ratio"),
+    example="test ratio=2.9 ci=[1.2, 7.0]",
+    statistics={
+        "ratio": Statistic(N_("an odds, risk or hazard ratio"), POSITIVE),
+        **{name: each._replace(domain=POSITIVE) for name, each in _INTERVAL.items()},
+    },
+    forms=(("ratio", "ci"), ("ratio", "lower", "upper")),
+    converted=lambda stats: _with_error(stats, "ratio", np.log),
+    likelihood=log_ratio,
+    parameter="log_ratio",
+    prior=Normal(floats(0), floats(1)),
+)
+ANOVA = JointFamily(
+    name="anova",
+    title=N_("one-way ANOVA of equal groups"),
+    example="test F=4.1 df1=2 df2=45",
+    statistics={
+        "F": Statistic(N_("the F statistic"), Domain(N_("from 0 to 1e12"), lambda x: (x >= 0) & (x <= 1e12))),
+        "df1": Statistic(N_("its first degrees of freedom"), whole_numbers(1, 1e6)),
+        "df2": Statistic(N_("its second degrees of freedom"), whole_numbers(1)),
+    },
+    forms=(("F", "df1", "df2"),),
+    likelihood=OneWay,
+    prior=Cauchy(floats(0), floats(0.5)),
+    presets=lambda null: {
+        name: Cauchy(floats(0), floats(scale)) for name, scale in zip(PRESETS, (0.5, 0.5**0.5, 1), strict=True)
+    },
+    alternative=lambda study: N_("standardised effects ~ multivariate {prior}"),
+    null=lambda study: tr("the groups' means are equal"),
 )

@@ -37,6 +37,11 @@ GUIDES = {
             "after - before ~ 1": N_("paired t test"),
             "y ~ g": N_("two groups: t test (paired with subject=), or A/B test if y is binary"),
             "~ x + y": N_("correlation of two numbers, or contingency table of two factors"),
+            "~ a + b + c": N_(
+                "every pair's correlation; partial= holds other variables, and family=kendall uses ranks"
+            ),
+            "y ~ g family=rank": N_("rank sum test; signed rank for y ~ 1 or with subject="),
+            "Surv(time, event) ~ g": N_("two groups' survival"),
             "~ g": N_("multinomial test"),
             "y ~ a * b + x": N_("linear model, against the intercept alone"),
             "y ~ a + (1 | id)": N_("mixed model, against its random terms alone"),

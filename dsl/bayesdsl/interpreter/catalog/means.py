@@ -3,14 +3,16 @@
 import math
 from dataclasses import replace
 
+from scipy import special
+
 from bayesdsl.errors import BayesError
-from bayesdsl.inference.domains import NUMBER, POSITIVE, require
+from bayesdsl.inference.domains import NUMBER, POSITIVE, Domain, require, whole_numbers
 from bayesdsl.inference.families.t_test import TStatistic
 from bayesdsl.inference.families.two_samples import raw_effect, standardised_effect, two_samples
 from bayesdsl.inference.priors import Cauchy
 from bayesdsl.inference.samples import Stats
 from bayesdsl.interpreter.arguments import Arguments
-from bayesdsl.interpreter.catalog.statistics import GROUP_SIZES, STANDARDISED, N
+from bayesdsl.interpreter.catalog.statistics import DF, GROUP_SIZES, STANDARDISED, N
 from bayesdsl.interpreter.study import PRESETS, ParameterFamily, Statistic, Study, listed
 from bayesdsl.messages import N_, tr
 from bayesdsl.numerics.arrays import floats
@@ -21,16 +23,35 @@ _SCALES = (math.sqrt(2) / 2, 1, math.sqrt(2))
 
 
 def _check(stats: Stats) -> None:
+    if "groups" in stats and "n" in stats:
+        hint = tr("For two groups, give each one's size as n1= and n2=.")
+        require(
+            stats["groups"] == 1,
+            N_("With two groups, n could be the size of each or of both."),
+            argument="groups",
+            hint=hint,
+        )
     if "n" in stats:
         require(
             stats["n"] >= 2, N_("A t test needs at least 2 observations, but n is {n}."), argument="n", n=stats["n"]
         )
-    else:
+    elif "n1" in stats:
         require(
             stats["n1"] + stats["n2"] >= 3,
             N_("A two-sample t test needs at least 3 observations in all."),
             argument="n1",
         )
+
+
+def _from_paper(stats: Stats) -> Stats:
+    """A p value is two-sided, and its effect positive."""
+    own = {name: values for name, values in stats.items() if name not in ("df", "p_value")}
+    if "df" in stats:
+        own["n"] = stats["df"] + stats["groups"]
+    if "p_value" in stats:
+        df = own["n"] - own["groups"] if "n" in own else own["n1"] + own["n2"] - 2
+        own = {"t": STANDARDISED.check("t", floats(-special.stdtrit(df, stats["p_value"] / 2))), **own}
+    return own
 
 
 def _summary(stats: Stats, variance: str = "auto") -> str:
@@ -51,7 +72,7 @@ def _raw_summary(stats: Stats, variance: str = "auto") -> str:
 
 
 def _with_variance(study: Study, variance: str) -> Study:
-    if "t" in study.stats:
+    if "sd1" not in study.stats:
         if variance == "unequal":
             message = tr("Unequal variances need each group's standard deviation, not just t.")
             raise BayesError(
@@ -83,11 +104,13 @@ def _with_variance(study: Study, variance: str) -> Study:
 
 
 def _configure(study: Study, arguments: Arguments) -> Study:
-    study = replace(
-        study, title=study.title or (tr("two-sample t test") if "n1" in study.stats else tr("one-sample t test"))
-    )
+    groups = {2} if "n1" in study.stats else set(study.stats.get("groups", floats(1)).tolist())
+    title = tr("t test") if len(groups) > 1 else tr("two-sample t test") if 2 in groups else tr("one-sample t test")
+    notes = [tr("The two groups are taken to be equal in size.")] if 2 in groups and "n" in study.stats else []
+    notes += [tr("The p value is taken to be two-sided, and its effect positive.")] if "p_value" in arguments else []
+    study = replace(study, title=study.title or title, notes=(*study.notes, *notes))
     if arguments.word("units", ("standardised", "standardized", "raw")) == "raw":
-        if "t" in study.stats:
+        if "t" in study.stats or "d" in study.stats:
             raise BayesError(
                 tr("A t statistic has no units."), tr("Give the means and standard deviations."), argument="units"
             )
@@ -103,6 +126,12 @@ T = ParameterFamily(
         "t": Statistic(N_("the t statistic"), STANDARDISED, 0.5),
         **N,
         **GROUP_SIZES,
+        "d": Statistic(N_("Cohen's d; for pairs, that of their differences"), STANDARDISED),
+        "p_value": Statistic(
+            N_("a two-sided p value"), Domain(N_("from 1e-300 to 1"), lambda x: (x >= 1e-300) & (x <= 1))
+        ),
+        **DF,
+        "groups": Statistic(N_("1 for one sample or pairs, or 2 for two groups"), whole_numbers(1, 2)),
         "mean": Statistic(N_("the sample mean"), NUMBER),
         "sd": Statistic(N_("the sample standard deviation"), POSITIVE),
         "mean1": Statistic(N_("the mean of group 1"), NUMBER),
@@ -110,7 +139,16 @@ T = ParameterFamily(
         "mean2": Statistic(N_("the mean of group 2"), NUMBER),
         "sd2": Statistic(N_("the standard deviation of group 2"), POSITIVE),
     },
-    forms=(("t", "n"), ("t", "n1", "n2"), ("mean", "sd", "n"), ("mean1", "sd1", "n1", "mean2", "sd2", "n2")),
+    forms=(
+        ("t", "n"),
+        ("t", "n1", "n2"),
+        ("mean", "sd", "n"),
+        ("mean1", "sd1", "n1", "mean2", "sd2", "n2"),
+        *((name, *sizes) for name in ("d", "p_value") for sizes in (("n1", "n2"), ("n", "groups"))),
+        ("t", "df", "groups"),
+        ("p_value", "df", "groups"),
+    ),
+    converted=_from_paper,
     likelihood=standardised_effect,
     summary=_summary,
     check=_check,

@@ -12,3 +12,7 @@ GROUP_SIZES = {
     "n1": Statistic(N_("the size of group 1"), whole_numbers(1), 1, is_size=True),
     "n2": Statistic(N_("the size of group 2"), whole_numbers(1), 1, is_size=True),
 }
+
+
+DEGREES = Domain(N_("from 1 to 1e15"), lambda x: (x >= 1) & (x <= 1e15))
+DF = {"df": Statistic(N_("the degrees of freedom"), DEGREES)}

@@ -38,6 +38,8 @@ class Frame:
 
     trials: str | None = None
     exposure: str | None = None
+    event: str | None = None  # whether each row's time ended in one
+    held: tuple[str, ...] = ()  # the variables of partial=
 
     @property
     def size(self) -> int:
@@ -140,6 +142,11 @@ def _roles(formulas: Sequence[nodes.Formula], arguments: Arguments) -> dict[str,
         written["trials"] = nodes.Binary(
             response.span, "+", nodes.children(response)[0], nodes.Group(failures.span, failures)
         )
+    roles["event"] = None
+    if response and _is_call(response, "Surv", 2):
+        roles["response"], roles["event"] = nodes.children(response)
+    elif response and _is_call(response, "Surv", 1):
+        (roles["response"],), roles["event"] = nodes.children(response), nodes.Number(response.span, 1)
     offsets = [[part for part in nodes.summands(formula.terms) if _is_call(part, "offset", 1)] for formula in formulas]
     if len({tuple(map(unparse, own)) for own in offsets}) > 1 or len(offsets[0]) > 1:
         raise BayesError(tr("Every formula must have the same, single offset."), tr("Give it once, as exposure=."))
@@ -193,12 +200,19 @@ def build_frame(formulas: Sequence[nodes.Formula], arguments: Arguments, *, keep
             raise BayesError(tr("Models can be compared only if they have the same response."), span=formula.span)
     roles = _roles(formulas, arguments)
     labels = {role: None if node is None else unparse(node) for role, node in roles.items()}
-    special = {unparse(node): node for node in roles.values() if node is not None}
+    held = (
+        {unparse(node): node for node in nodes.summands(arguments.node("partial"))}
+        if "partial" in arguments and response is None
+        else {}
+    )
+    special = {unparse(node): node for node in roles.values() if node is not None} | held
     taken = {name.text for node in special.values() for name in nodes.names_in(node)}
     terms = Terms(None if table is None else [name for name in table.names if name not in taken | {table.row_names}])
     models = [terms.expand(formula.terms) for formula in formulas]
     mentioned = {label.lstrip(BAR) for model in models for term in model for label in term}
     used = {label: node for label, node in terms.variables.items() if label in mentioned}
+    if both := next((label for label in held if label in used), None):
+        raise BayesError(tr("{name} cannot be both correlated and held.", name=both), argument="partial")
     if labels["response"] in used:
         raise BayesError(tr("{name} is on both sides of the formula.", name=labels["response"]), span=span)
     if not (variables := special | used):
@@ -207,7 +221,7 @@ def build_frame(formulas: Sequence[nodes.Formula], arguments: Arguments, *, keep
     columns = {label: _variable(evaluate, label, node, label == labels["subject"]) for label, node in variables.items()}
     if table is not None and not _used_columns(table, variables):
         raise BayesError(tr("The formula uses no column of this table."), span=arguments.span("data"))
-    for label in filter(None, (labels["trials"], labels["exposure"])):
+    for label in filter(None, (labels["trials"], labels["exposure"], labels["event"])):
         if len(columns[label]) == 1:
             columns[label] = columns[label].take(np.zeros(max(map(len, columns.values())), np.int64))
     if len({len(column) for column in columns.values()}) > 1:
@@ -215,10 +229,23 @@ def build_frame(formulas: Sequence[nodes.Formula], arguments: Arguments, *, keep
         raise BayesError(tr("The variables of a formula need one value a row, but {sizes}.", sizes=sizes), span=span)
     gaps = {label: np.isnan(column.values) for label, column in columns.items()}
     complete, notes = ~np.logical_or.reduce(list(gaps.values())), [] if table is None else list(table.notes)
-    if keep_gaps:
-        return Frame(terms, models, columns, labels["response"], True, None, None, 0, tuple(notes))
+    if keep_gaps or (response is None and len(models[0]) > 2):  # each pair of a matrix keeps its own complete rows
+        return Frame(
+            terms,
+            models,
+            columns,
+            labels["response"],
+            True,
+            labels["subject"],
+            labels["weights"],
+            0,
+            tuple(notes),
+            held=tuple(held),
+        )
     if not complete.any():
         raise BayesError(tr("No row has a value for {names}.", names=listing(columns)))
+    if (name := labels["event"]) and gaps[name].any():
+        _refuse_one_or_blank(name, columns[name].values[~gaps[name]])
     if (name := labels["response"]) and gaps[name].any() and not labels["trials"]:
         _refuse_one_or_blank(name, columns[name].values[~gaps[name]])
     if dropped := len(complete) - int(np.count_nonzero(complete)):
@@ -241,4 +268,6 @@ def build_frame(formulas: Sequence[nodes.Formula], arguments: Arguments, *, keep
         table.notes if table else (),
         labels["trials"],
         labels["exposure"],
+        labels["event"],
+        tuple(held),
     )

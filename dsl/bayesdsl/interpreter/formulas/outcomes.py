@@ -20,7 +20,7 @@ _MOST_CATEGORIES = 30
 def outcome_family(frame: Frame, written: str | None, arguments: Arguments) -> str | None:
     """That of a generalised model, if the statement or its response calls for one."""
     family = _SYNONYMS.get(written or "", written)
-    if family is None and frame.response:
+    if family is None and frame.response and not frame.event:
         is_binary = frame.trials or "success" in arguments or frame.response_is_binary
         family = "poisson" if frame.exposure else "binomial" if is_binary else None
     if frame.trials and family != "binomial":

@@ -10,25 +10,22 @@ from bayesdsl.inference import samples
 from bayesdsl.inference.domains import COUNT
 from bayesdsl.interpreter.arguments import Arguments
 from bayesdsl.interpreter.catalog import FAMILIES
+from bayesdsl.interpreter.formulas.correlations import correlation_study
 from bayesdsl.interpreter.formulas.frame import Frame
 from bayesdsl.interpreter.formulas.outcomes import read_outcomes
+from bayesdsl.interpreter.formulas.studies import study_of
+from bayesdsl.interpreter.formulas.survival import survival_study
 from bayesdsl.interpreter.study import Study
 from bayesdsl.messages import N_, tr, trn
 from bayesdsl.numerics.arrays import Floats, check_length, typed
-from bayesdsl.numerics.moments import is_constant
+from bayesdsl.numerics.moments import is_constant, unit_of
 from bayesdsl.render import notation
 from bayesdsl.tables.vector import Vector
 
 FORMULA_FAMILIES = (
     *("t", "binomial", "logistic", "poisson", "negative_binomial", "ordinal", "ab", "rates", "mcnemar"),
-    *("correlation", "multinomial", "contingency", "linear"),
+    *("correlation", "multinomial", "contingency", "linear", "rank", "kendall", "survival"),
 )
-
-
-def _study(family: str, frame: Frame, sample: samples.Sample, *notes: str, **details: Any) -> Study:
-    stats = sample.stats()
-    FAMILIES[family].check(stats)
-    return Study(FAMILIES[family], stats, notes=(*notes, *frame.notes), dropped=frame.dropped, sample=sample, **details)
 
 
 def _too_little(frame: Frame, message: str) -> BayesError:
@@ -41,7 +38,7 @@ def _one_mean(frame: Frame, y: Floats, label: str, *notes: str, **details: Any) 
     if is_constant(y):
         raise _too_little(frame, tr("A t test needs values that vary, but {name} is constant.", name=label))
     mean = tr("The mean of {name} is {mean}.", name=label, mean=notation.number(float(y.mean())))
-    return _study("t", frame, samples.OneGroup(y), *notes, mean, **details)
+    return study_of("t", frame, samples.OneGroup(y), *notes, mean, **details)
 
 
 def _one_sample(frame: Frame, arguments: Arguments, counted: str | None) -> Study:
@@ -50,7 +47,7 @@ def _one_sample(frame: Frame, arguments: Arguments, counted: str | None) -> Stud
         return _one_mean(frame, frame.numbers(frame.response).values, frame.response, title=tr("one-sample t test"))
     (y, sizes, weights), notes = read_outcomes(frame, counted, arguments)
     count, size = FAMILIES[counted].forms[0]
-    return _study(counted, frame, samples.Totals({count: y * weights, size: sizes * weights}, (size,)), *notes)
+    return study_of(counted, frame, samples.Totals({count: y * weights, size: sizes * weights}, (size,)), *notes)
 
 
 def _two_means(frame: Frame, y: Floats, group: Vector, label: str) -> Study:
@@ -62,7 +59,7 @@ def _two_means(frame: Frame, y: Floats, group: Vector, label: str) -> Study:
         raise _too_little(
             frame, tr("A t test needs {name} to vary within a group, but it is constant in both.", name=frame.response)
         )
-    study = _study("t", frame, samples.TwoGroups(y, first), title=tr("two-sample t test"), groups=tuple(group.levels))
+    study = study_of("t", frame, samples.TwoGroups(y, first), title=tr("two-sample t test"), groups=tuple(group.levels))
     note = tr(
         "The difference in {name} is {factor} {first} (mean {mean1}) minus {second} (mean {mean2}).",
         name=frame.response,
@@ -128,14 +125,42 @@ def _two_counts(frame: Frame, arguments: Arguments, label: str, group: Vector, c
         )
         names = FAMILIES[family].forms[0]
         amounts = dict(zip(names, (x * share for share in shares for x in (y, sizes)), strict=True))
-        return _study(family, frame, samples.Totals(amounts, names[1::2]), order, *notes, groups=tuple(group.levels))
+        return study_of(family, frame, samples.Totals(amounts, names[1::2]), order, *notes, groups=tuple(group.levels))
     cells = 2 * frame.columns[frame.subject].as_factor().codes() + group.codes()
     if counted != "binomial" or (sizes * weights != 1).any() or np.bincount(cells).max() > 1:
         return None
     first, second = _pairs(frame, y, group)
     sample = samples.Totals({"only1": first * (1 - second), "only2": second * (1 - first)})
-    study = _study("mcnemar", frame, sample, order, *notes, *_unpaired(frame, len(first)), groups=tuple(group.levels))
+    study = study_of("mcnemar", frame, sample, order, *notes, *_unpaired(frame, len(first)), groups=tuple(group.levels))
     return replace(study, dropped=frame.dropped + frame.size - 2 * len(first))
+
+
+def _ranks(frame: Frame, label: str | None, group: Vector | None) -> Study:
+    name = frame.response or ""
+    y = (
+        frame.columns[name]
+        if frame.columns[name].declared and group is not None and not frame.subject
+        else frame.numbers(name)
+    ).values
+    notes, groups, pairs = [], tuple(group.levels) if group else (), frame.size
+    if group is not None:
+        notes.append(
+            tr("The comparison is {factor} {first} against {second}.", factor=label, first=groups[0], second=groups[1])
+        )
+    if group is not None and frame.subject:
+        y = np.subtract(*_pairs(frame, y, group))
+        notes, pairs = [*notes, *_unpaired(frame, len(y))], 2 * len(y)
+    is_signed = group is None or bool(frame.subject)
+    if is_signed and len(y):  # differences that are equal but for rounding are ties
+        y = np.round(y / (unit := unit_of(y)), 11) * unit
+    if not (y.any() if is_signed else np.ptp(y)):
+        raise BayesError(tr("{name} is constant, so there is nothing to explain.", name=name))
+    rows = np.column_stack([y, np.ones(len(y)) if is_signed or group is None else group.values == 0])
+    title = tr("signed rank test") if is_signed else tr("rank sum test")
+    study = study_of(
+        "rank", frame, samples.Rows(rows), *notes, title=title, groups=groups, options={"is_signed": is_signed}
+    )
+    return replace(study, dropped=frame.dropped + frame.size - pairs)
 
 
 def _two_groups(frame: Frame, arguments: Arguments, label: str, group: Vector, counted: str | None) -> Study | None:
@@ -144,20 +169,6 @@ def _two_groups(frame: Frame, arguments: Arguments, label: str, group: Vector, c
         return _two_counts(frame, arguments, label, group, counted)
     y = frame.numbers(frame.response).values
     return _paired(frame, y, group, label) if frame.subject else _two_means(frame, y, group, label)
-
-
-def _correlation(frame: Frame, labels: list[str]) -> Study:
-    x, y = (frame.numbers(label).values for label in labels)
-    if len(x) < 3:
-        raise _too_little(frame, tr("A correlation needs at least 3 pairs."))
-    if constant := next((label for label in labels if not np.ptp(frame.columns[label].values)), None):
-        raise _too_little(frame, tr("{name} is constant, so it has no correlation.", name=constant))
-    study = _study(
-        "correlation", frame, samples.Pairs(x, y), tr("The correlation is between {names}.", names=listing(labels))
-    )
-    if abs(study.stats["r"][0]) >= samples.PERFECT:
-        raise BayesError(tr("{names} lie exactly on a line, so the Bayes factor is not finite.", names=listing(labels)))
-    return study
 
 
 def _counts(frame: Frame, labels: list[str]) -> Study:
@@ -193,22 +204,23 @@ def _counts(frame: Frame, labels: list[str]) -> Study:
     in_order = columns[0].kind != "text" or columns[0].declared or bool((np.diff(first_seen) > 0).all())
     family, name = ("multinomial", "counts") if len(labels) == 1 else ("contingency", "table")
     sample = samples.Categories(name, cells, weights, shape)
-    return _study(family, frame, sample, *notes, groups=tuple(factors[0].levels), order_is_plain=in_order)
+    return study_of(family, frame, sample, *notes, groups=tuple(factors[0].levels), order_is_plain=in_order)
 
 
 def _without_response(frame: Frame, family: str | None) -> Study:
     labels = [label for term in frame.models[0] for label in term]
-    if frame.has_random_terms or len(labels) != len(frame.models[0]) or len(labels) not in (1, 2):
+    if frame.has_random_terms or len(labels) != len(frame.models[0]) or not labels:
         raise BayesError(
-            tr("A formula with no response takes one or two variables."), tr("For example: ~ g, or ~ x + y")
+            tr("A formula with no response is a plain list of variables."), tr("For example: ~ g, or ~ x + y")
         )
     columns = [frame.columns[label] for label in labels]
     measured = [column.kind == "number" and not column.is_coded for column in columns]
     is_free = family is None and not frame.weights
-    if len(labels) == 2 and (
-        family == "correlation" or (is_free and any(measured) and all(c.kind == "number" for c in columns))
-    ):
-        return _correlation(frame, labels)
+    is_numeric = is_free and any(measured) and all(column.kind == "number" for column in columns)
+    if len(labels) > 2 or (len(labels) == 2 and (family in ("correlation", "kendall") or is_numeric or frame.held)):
+        return correlation_study(frame, labels, "kendall" if family == "kendall" else "correlation")
+    if frame.held:
+        raise BayesError(tr("partial= goes with a correlation, as in ~ x + y."), argument="partial")
     if is_free and len(labels) == 2 and any(measured):
         number, factor = labels if measured[0] else labels[::-1]
         raise BayesError(
@@ -232,6 +244,8 @@ def simple_study(frame: Frame, arguments: Arguments, family: str | None, counted
     terms, study, is_paired = frame.models[0], None, False
     if frame.response is None:
         study = _without_response(frame, family)
+    elif frame.event:
+        study = survival_study(frame)
     elif (
         len(frame.models) > 1
         or frame.has_random_terms
@@ -240,16 +254,22 @@ def simple_study(frame: Frame, arguments: Arguments, family: str | None, counted
     ):
         pass
     elif not terms:
-        study = _one_sample(frame, arguments, counted)
+        study = _ranks(frame, None, None) if family == "rank" else _one_sample(frame, arguments, counted)
     elif len(terms) == 1 and len(terms[0]) == 1:
         (label,) = terms[0]
         if (column := frame.columns[label]).has_two_values() and len((group := column.as_factor()).levels) == 2:
-            study, is_paired = _two_groups(frame, arguments, label, group, counted), True
+            is_paired = True
+            study = (
+                _ranks(frame, label, group)
+                if family == "rank"
+                else _two_groups(frame, arguments, label, group, counted)
+            )
             study = replace(study, predictor=label) if study and column.kind == "number" else study
     chosen = study.family.name if study else counted or "linear"
     if family not in (None, chosen) and not (counted and family in (counted, "logistic")):
         message = tr("family={family} does not fit this formula and its data.", family=family)
-        raise BayesError(message, tr("See: help formulas"), argument="family")
+        hint = tr("Rank tests take one or two groups. For more, use family=ordinal.") if family == "rank" else None
+        raise BayesError(message, hint or tr("See: help formulas"), argument="family")
     if frame.weights and not counted and chosen not in ("multinomial", "contingency"):
         raise BayesError(
             tr("weights= is a column of counts, for a response that is a category or a count."), argument="weights"

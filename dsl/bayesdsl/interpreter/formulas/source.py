@@ -14,6 +14,7 @@ from bayesdsl.inference.linear.formula_model import FormulaModel
 from bayesdsl.interpreter.formulas.frame import Frame
 from bayesdsl.interpreter.formulas.generalised import count_models
 from bayesdsl.interpreter.formulas.linear import default_model
+from bayesdsl.interpreter.formulas.survival import survival_rows
 from bayesdsl.interpreter.formulas.terms import BAR
 from bayesdsl.messages import tr
 from bayesdsl.results.descriptives import Descriptives
@@ -35,6 +36,8 @@ class Source:
         """That model, or the one that a simpler test is a case of."""
         if self.counted and self.outcomes:
             return count_models(self.frame, self.counted, self.outcomes)[1][0]
+        if self.frame.event:
+            raise BayesError(tr("This needs a model of a measured response, such as y ~ group."))
         return self.fitted or default_model(self.frame)
 
     @property
@@ -52,7 +55,14 @@ class Source:
     def data_plot(self) -> Record:
         """The response against the predictors. With no response, the last variable takes its place."""
         frame, predictors = self.frame, self.predictors
+        if frame.event:
+            rows, group, _ = survival_rows(frame)
+            return describing.kaplan_meier(
+                frame.response or "", [f"{frame.predictors[0]}: {level}" for level in group.levels], rows
+            )
         name = frame.response or list(predictors)[-1]
+        if any(column.has_gaps() for column in frame.columns.values()):
+            raise BayesError(tr("There is no plot of these data."), tr("For example: {example}", example="plot y ~ x"))
         y, others = frame.columns[name], {label: column for label, column in predictors.items() if label != name}
         outcomes = self.outcomes
         if isinstance(model := self.fitted, GeneralisedModel):
@@ -76,7 +86,7 @@ class Source:
 
     def plots(self) -> Plots:
         """Of the data and, if there is a response, of the residuals."""
-        if (name := self.frame.response) is None:
+        if (name := self.frame.response) is None or self.frame.event:
             return {"data": self.data_plot}
         return {"data": self.data_plot, "residuals": lambda: describing.residual_plot(name, *self.model.residuals())}
 
@@ -92,6 +102,7 @@ class Source:
             or frame.weights
             or frame.trials
             or frame.exposure
+            or frame.event
         ):
             return None
         factors = {name: x for name, x in self.predictors.items() if x.kind != "number" or x.has_two_values()}

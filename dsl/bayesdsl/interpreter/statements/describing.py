@@ -29,7 +29,7 @@ DATA = {name: ARGUMENTS[name] for name in ("data", "subject")}
 def formula_source(formula: nodes.Formula, arguments: Arguments, *, keep_gaps: bool = False) -> Source:
     """The formula's data, averaged for each subject and cell if there are subjects."""
     frame = build_frame([formula], arguments, keep_gaps=keep_gaps and "subject" not in arguments)
-    is_numeric = frame.response is not None and frame.columns[frame.response].kind != "text"
+    is_numeric = frame.response is not None and frame.columns[frame.response].kind != "text" and not frame.event
     return Source(by_subject(frame, is_normal=is_numeric))
 
 

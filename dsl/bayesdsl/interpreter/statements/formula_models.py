@@ -69,7 +69,7 @@ class Prepared(NamedTuple):
 def prepared(formulas: Sequence[nodes.Formula], arguments: Arguments, family: str | None) -> Prepared:
     """The frame, with each subject's rows averaged if the response is to be modelled as normal."""
     counted = outcome_family(frame := build_frame(formulas, arguments), family, arguments)
-    is_numeric = frame.response is not None and frame.columns[frame.response].kind != "text"
+    is_numeric = frame.response is not None and frame.columns[frame.response].kind != "text" and not frame.event
     return Prepared(
         by_subject(frame, is_normal=is_numeric and not counted, has_counts=has_counts(frame, counted)), counted
     )
@@ -79,6 +79,11 @@ def with_models(data: Prepared, arguments: Arguments) -> Prepared:
     """With a model for each formula."""
     if data.made:
         return data
+    if data.frame.event:
+        raise BayesError(
+            tr("Survival is compared between two groups, with no other term."),
+            tr("For example: {example}", example="test Surv(time, died) ~ arm"),
+        )
     if data.counted is None:
         if data.frame.weights:
             raise BayesError(

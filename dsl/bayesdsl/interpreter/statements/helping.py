@@ -18,7 +18,7 @@ from bayesdsl.results.record import Message
 from bayesdsl.syntax import nodes
 
 EXAMPLE_HEADING = N_("Example:")
-_SYNONYMS = {"anova": "compare", "ancova": "compare", "lm": "compare", "ttest": "t", "power": "design", "vs": "regions"}
+_SYNONYMS = {"ancova": "compare", "lm": "compare", "ttest": "t", "power": "design", "vs": "regions"}
 
 
 def _aligned(rows: Mapping[str, str]) -> list[str]:

@@ -1,17 +1,21 @@
 """`design`."""
 
+import math
+
 import numpy as np
+from scipy import special
 
 from bayesdsl.analysis.outcome import Outcome
 from bayesdsl.analysis.planning import FixedDesign, sequential_design
 from bayesdsl.errors import BayesError, listing
-from bayesdsl.inference.domains import FRACTION, NUMBER, between, whole_numbers
+from bayesdsl.inference.domains import FRACTION, NUMBER, POSITIVE, between, whole_numbers
 from bayesdsl.inference.hypothesis import EVERYWHERE, Hypothesis, Point
-from bayesdsl.inference.planning.experiments import EXPERIMENTS
+from bayesdsl.inference.planning.experiments import EXPERIMENTS, ABExperiment, Experiment
 from bayesdsl.inference.planning.plan import LARGEST_N, Plan
 from bayesdsl.inference.priors import Distribution
 from bayesdsl.interpreter.arguments import Arguments
 from bayesdsl.interpreter.catalog import FAMILIES
+from bayesdsl.interpreter.catalog.counted import AB, baseline_prior
 from bayesdsl.interpreter.questions import fitted, parameter_hypotheses
 from bayesdsl.interpreter.sides import split_sides
 from bayesdsl.interpreter.statement import SEED, Call, Statement
@@ -56,6 +60,27 @@ def _agrees(truth: Hypothesis, null: Hypothesis) -> bool:
     return not null.is_unrestricted() and any(low <= truth.value <= high for low, high in null.region)
 
 
+def _ab_experiment(arguments: Arguments, truth: Hypothesis | None) -> tuple[Experiment, Hypothesis | None, list[str]]:
+    """With the true log odds ratio that `lift=` implies, and words for what is assumed."""
+    if "rate" not in arguments or ("lift" in arguments and truth is not None):
+        hint = tr("For example: {example}", example="design family=ab rate=0.05 lift=10% power=0.8")
+        raise BayesError(tr("This design needs rate=, and may have either lift= or truth=."), hint)
+    rate, baseline = arguments.number("rate", between(1e-9, 1 - 1e-9), 0), baseline_prior(arguments)
+    if "lift" in arguments:
+        first = rate * (1 + arguments.number("lift", between(-1, 1 / rate - 1), 0))
+        truth = Point(floats(special.logit(first) - special.logit(rate)))
+    first = float(special.expit(special.logit(rate) + truth.value[0])) if isinstance(truth, Point) else rate
+    message = (
+        N_("Group 2 has the rate {rate}, and group 1 {first}.") if first != rate else N_("Group 2 has the rate {rate}.")
+    )
+    notes = [
+        tr(message, rate=notation.number(rate), first=notation.number(first)),
+        tr("The prior of the grand logit is baseline = {prior}.", prior=notation.distribution(baseline)),
+        tr("The chances rest on a normal approximation, which needs some 20 successes a group."),
+    ]
+    return ABExperiment(2, rate, (rate + first) / 2, baseline), truth, notes
+
+
 def _design(call: Call) -> Outcome:
     sides, others = split_sides(call.node)
     arguments, example = call.arguments(others), tr("For example: {example}", example=DESIGN.example)
@@ -71,19 +96,33 @@ def _design(call: Call) -> Outcome:
         raise BayesError(tr("design plans one test of two hypotheses, and takes no data."))
     if name in ("t", "z"):
         kind = tr(_SAMPLES[(groups := _whole(arguments, "groups", 1, 2, 1)) - 1], test=kind)
-    plan = Plan(EXPERIMENTS[name](groups), claims[0], claims[1], threshold(arguments))
+    experiment, notes, daily = EXPERIMENTS[name](groups), list[str](), 0.0
+    if name == "ab":
+        (experiment, truth, notes), groups, daily = (
+            _ab_experiment(arguments, truth),
+            2,
+            arguments.number("daily", POSITIVE, 0),
+        )
+        kind = tr("two-group A/B test")
+    plan = Plan(experiment, claims[0], claims[1], threshold(arguments))
     truths, world, fewest = list(claims), int(truth is not None and _agrees(truth, claims[1])), plan.experiment.fewest
     truths[world] = truth or truths[world]
     hypotheses, assumed = (
         [notation.hypothesis(family.parameter, claim) for claim in pair] for pair in (claims, truths)
     )
-    aim = Aim(About(call.label, kind, hypotheses=hypotheses), assumed, plan.threshold, groups == 2, world)
+    aim = Aim(
+        About(call.label, kind, hypotheses=hypotheses, notes=notes), assumed, plan.threshold, groups == 2, world, daily
+    )
     if "max_n" not in arguments:
         power, n = arguments.number("power", FRACTION, 0), _whole(arguments, "n", fewest, LARGEST_N, 0)
         arguments.finish()
         return FixedDesign(aim, plan, truths, n, power)
-    last = _whole(arguments, "max_n", fewest, _LONGEST_SEQUENCE, 0)
-    first, step = _whole(arguments, "min_n", fewest, last, min(10, last)), _whole(arguments, "step", 1, last, 1)
+    last = _whole(arguments, "max_n", fewest, LARGEST_N if name == "ab" else _LONGEST_SEQUENCE, 0)
+    usual = min(math.ceil(daily / 2 or last / 100), last) if name == "ab" else 1  # a look a day, or a hundred in all
+    step = _whole(
+        arguments, "step", math.ceil(last / _LONGEST_SEQUENCE), last, max(usual, math.ceil(last / _LONGEST_SEQUENCE))
+    )
+    first = _whole(arguments, "min_n", fewest, last, min(max(10, usual), last))
     runs, seed = _whole(arguments, "runs", 100, _MOST_RUNS, _DEFAULT_RUNS), arguments.seed()
     arguments.finish()
     return sequential_design(aim, plan, truths, family.axis, floats([*range(first, last, step), last]), runs, seed)
@@ -97,6 +136,10 @@ DESIGN = Statement(
     {
         "family": ", ".join(EXPERIMENTS),
         "groups": N_("1 (the default) or 2, for t and z; n is then for each group"),
+        "rate": N_("for ab, the rate of group 2"),
+        "lift": N_("for ab, how much higher group 1's rate is, such as 10%"),
+        "daily": N_("for ab, the visitors a day in both groups, which turns n into days"),
+        "baseline": AB.options["baseline"],
         "truth": N_("the true value of the parameter, or a distribution of it (H1's prior)"),
         **THRESHOLD,
         "power": N_("the wanted chance of reaching it"),

@@ -32,7 +32,7 @@ from bayesdsl.syntax.unparse import unparse
 
 _SUMMARIES = {name: statistic.meaning for name, statistic in STATISTICS.items()}
 _FAMILY = {"family": N_("the test to use, where the data would choose another")}
-_RAW_DATA = formula_models.ARGUMENTS
+_RAW_DATA = {**formula_models.ARGUMENTS, "partial": N_("variables to hold in a correlation, as in partial=age + sex")}
 _COMPUTING = {"odds": N_("prior odds of H1 to H0 (1)"), "method": ", ".join(summary_models.METHODS), **SEED}
 
 

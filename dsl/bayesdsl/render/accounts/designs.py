@@ -1,6 +1,6 @@
 """Designs in words."""
 
-from bayesdsl.messages import tr
+from bayesdsl.messages import tr, trn
 from bayesdsl.render import notation
 from bayesdsl.render.accounts.tests import hypothesis_lines
 from bayesdsl.render.description import Description, Listing, columns, text_column
@@ -65,7 +65,25 @@ def describe_design(design: DesignResult) -> Description:
     shown = [text_column("if", WORLDS), text_column("truth", aim.truths), *columns(fields, names)]
     table = Listing(tr("The chances of BF10 or BF01 reaching {limit}", limit=notation.number(aim.threshold)), shown)
     lines = [*hypothesis_lines(aim.about), _finding(design)]
-    return Description(design_title(design), lines, columns(fields, ["n", "power"]), [table], [note], values_lead=True)
+    if aim.daily:
+        days = float(fields["days"]().values[0])
+        lines.append(
+            trn(
+                "At {daily} a day, that takes {count} day.",
+                "At {daily} a day, that takes {count} days.",
+                days,
+                daily=notation.number(aim.daily),
+            )
+        )
+    values = columns(fields, [name for name in ("n", "power", "days") if name in fields])
+    return Description(
+        design_title(design),
+        lines,
+        values,
+        [table],
+        aim.about.notes if aim.about.notes and not isinstance(design, SequentialDesign) else [*aim.about.notes, note],
+        values_lead=True,
+    )
 
 
 def report_design(design: DesignResult) -> str:

@@ -8,7 +8,9 @@ from bayesdsl.errors import BayesError, listing
 from bayesdsl.messages import N_, tr, trn
 from bayesdsl.numerics.arrays import Floats
 from bayesdsl.render import notation
+from bayesdsl.render.accounts import decisions
 from bayesdsl.render.description import Column, Description, Listing, columns, text_column
+from bayesdsl.results.curves import Matrix
 from bayesdsl.results.evidence import strengths
 from bayesdsl.results.record import ESTIMATES, About, Estimates, Fields
 from bayesdsl.results.tests import PosteriorResult, TestResult
@@ -25,6 +27,11 @@ _CONTRASTS = {
     "": N_("The contrast is {estimate}."),
     "odds": N_("The odds ratio is {estimate}."),
     "rate": N_("The rate ratio is {estimate}."),
+}
+_RATIOS = {
+    "log_or": N_("As an odds ratio, that is {estimate}."),
+    "log_ratio": N_("As a ratio, that is {estimate}."),
+    "log_hr": N_("As a hazard ratio, that is {estimate}."),
 }
 _ANSWERS = {
     -5: N_("No, on decisive evidence"),
@@ -112,7 +119,13 @@ def _second_opinion(other: TestResult) -> str:
 
 
 def _row_names(test: TestResult) -> list[str]:
-    return joint_labels(list(test.inputs.values()), ", ")
+    shown = {name: column for name, column in test.inputs.items() if column.kind == "text"}
+    if shown:
+        return joint_labels(list(shown.values()), ", ")
+    return [
+        ", ".join(f"{name} = {notation.number(x.values[row])}" for name, x in test.inputs.items())
+        for row in range(len(test.evidence.log_bf))
+    ]
 
 
 def _second_opinions(test: TestResult) -> list[str]:
@@ -137,6 +150,8 @@ def _details(test: TestResult) -> list[str]:
     details = [_second_opinion(test.unequal)] if test.unequal else []
     if "estimate" in test.extras:
         details.insert(0, tr(_CONTRASTS[test.about.ratio], estimate=_contrast(test.extras, 0)))
+    if "p_better" in test.extras:
+        details += decisions.sentences(test.extras, test.about.groups)
     if test.highest:
         chance = notation.equals(notation.chance(test.highest[1]))
         details.append(
@@ -184,6 +199,9 @@ def _lines(test: TestResult) -> list[str]:
                 estimate=notation.estimate(test.estimates),
             )
         )
+        if test.about.parameter in _RATIOS and not test.about.ratio:
+            ends = np.exp(np.minimum([test.estimates.median[0], test.estimates.lower[0], test.estimates.upper[0]], 690))
+            lines.append(tr(_RATIOS[test.about.parameter], estimate=notation.with_interval(*ends.tolist())))
     lines += _details(test)
     if evidence.log_error[0] > 1e-4:
         lines.append(
@@ -196,6 +214,23 @@ def _lines(test: TestResult) -> list[str]:
     return lines
 
 
+def _matrix_table(matrix: Matrix | None) -> list[Listing]:
+    if matrix is None or len(matrix.variables) > _MOST_ROWS_REPORTED:
+        return []
+    cells, above = np.full((len(matrix.variables),) * 2, "", dtype=object), np.triu_indices(len(matrix.variables), 1)
+    cells[above], cells[above[::-1]] = (
+        [notation.from_log(log, 3) for log in matrix.log_bf.tolist()],
+        [f"{x:.3f}" for x in matrix.values],
+    )
+    shown = [text_column(name, column.tolist()) for name, column in zip(matrix.variables, cells.T, strict=True)]
+    return [
+        Listing(
+            tr("{statistic} below the diagonal, and BF10 above it", statistic=matrix.statistic),
+            [text_column(" ", matrix.variables), *shown],
+        )
+    ]
+
+
 def describe_test(test: TestResult) -> Description:
     """One test in prose, or several as a table."""
     about, fields, size = test.about, _fields(test), len(test.evidence.log_bf)
@@ -206,7 +241,11 @@ def describe_test(test: TestResult) -> Description:
         names = [name for name in names if not test.extras or name not in ("bf01", "p_h1")]
         table = Listing("", [*inputs, *columns(fields, [*test.extras, *names])])
         return Description(
-            title, hypothesis_lines(about), hypothesis_values(about), [table], [*about.notes, *_second_opinions(test)]
+            title,
+            hypothesis_lines(about),
+            hypothesis_values(about),
+            [table, *_matrix_table(test.matrix)],
+            [*about.notes, *_second_opinions(test)],
         )
     usual = ("bf10", "bf01", "log_bf10", "evidence", "p_h1", "p_h0", "p_value", *ESTIMATES[:3], "n", "dropped")
     names = [name for name in (*usual, "method", "log_error", "bf10_unequal", *test.extras) if name in fields]
