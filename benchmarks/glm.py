@@ -39,10 +39,11 @@ def predictors(rows=500):
 
 
 def stan(random_terms):
-    fit = f"stan_glmer(update(f, . ~ . + {random_terms}), d, binomial, refresh = 0, cores = 2, diagnostic_file = log)"
+    options = "refresh = 0, cores = 2, diagnostic_file = file.path(tempdir(), 'draws.csv')"
+    fit = f"stan_glmer(update(f, . ~ . + {random_terms}), d, binomial, {options})"
     return (
         "rstanarm",
-        "library(rstanarm); library(bridgesampling); log <- tempfile(fileext = '.csv')",
+        "library(rstanarm); library(bridgesampling)",
         f"for (f in c(y ~ x, y ~ 1)) bridge_sampler({fit}, silent = TRUE)",
         1,
     )
@@ -73,7 +74,10 @@ def main():
         d.to_csv(path, index=False)
         ours = best(lambda script=f'{statement} data="{path}"': str(evaluate(script)))
         theirs = in_r(
-            code, f'suppressMessages({{ {libraries} }}); d <- read.csv("{path}")', runs, with_bayes_factor=False
+            code,
+            f'invisible(suppressMessages({{ {libraries} }})); d <- read.csv("{path}")',
+            runs,
+            with_bayes_factor=False,
         )
         missed |= theirs / ours < target
         print(f"| {name} | {ours:.3g} s | {peer} | {theirs:.3g} s | {theirs / ours:.3g} | {target} |", flush=True)

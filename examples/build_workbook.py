@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from openpyxl import Workbook
+from openpyxl.chart import Reference, ScatterChart, Series
 from openpyxl.formatting.rule import Rule
 from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.styles.differential import DifferentialStyle
@@ -113,6 +114,23 @@ def coin(book: Workbook) -> None:
     spilled(sheet, "A18", formula, len(grid), len(grid[0]))
     sheet["A18"].alignment = Alignment(wrap_text=True)
     sheet.row_dimensions[18].height = 32
+    script = '"test k=heads n=tosses prior="&B6'
+    code(sheet, "M3", formula := f'=BF_PLOT({script},"posterior","heads",B4,"tosses",B5)')
+    rows = len(FUNCTIONS["BF_PLOT"]("test k=65 n=100", "posterior"))
+    spilled(sheet, "M4", formula, rows, 3)
+    chart = ScatterChart(scatterStyle="line")
+    for column, colour in ((14, "D55E00"), (15, "0072B2")):
+        x, y = Reference(sheet, 13, 5, 13, 3 + rows), Reference(sheet, column, 4, column, 3 + rows)
+        chart.series.append(curve := Series(y, x, title_from_data=True))
+        curve.marker.symbol, curve.smooth, curve.graphicalProperties.line.solidFill = "none", False, colour
+    chart.x_axis.title, chart.y_axis.title, chart.legend.position = "p", "density", "b"
+    chart.x_axis.scaling.min, chart.x_axis.scaling.max, chart.y_axis.scaling.min = 0, 1, 0
+    chart.x_axis.delete = chart.y_axis.delete = False
+    chart.x_axis.majorGridlines = chart.y_axis.majorGridlines = None
+    chart.x_axis.number_format = chart.y_axis.number_format = "0.0"
+    chart.width, chart.height = 14, 9
+    sheet.add_chart(chart, "D3")
+    sheet.print_area = "A1:L45"
 
 
 def diagnosis(book: Workbook) -> None:

@@ -1,9 +1,11 @@
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parent.parent
+os.environ["BAYESDSL_LANG"] = "en"  # whatever the system speaks
 
 
 @pytest.fixture

@@ -25,7 +25,7 @@ def printed(session, source):
     "page", [page for page in MANUAL if _BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.name
 )
 def test_examples_in_the_manual(page, workspace, capsys):
-    session, variables = Session(), {}
+    session, variables = Session(lang="ja" if ".ja." in page.name else "en"), {}
     for language, source, shown in _BLOCK.findall(page.read_text("utf-8")):
         if language == "python":
             exec(source, variables)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
-from bayesdsl.messages import N_, tr
+from bayesdsl.messages import N_, Speaking, language, series, tr
 
 _JOINS = {"and": N_("{most} and {last}"), "or": N_("{most} or {last}")}
 _LIKE = 0.7  # difflib's ratio: one slip in a word of four letters passes, and two unrelated short words do not
@@ -34,6 +34,7 @@ class BayesError(Exception):
         self.hint = hint and _abridged(hint)
         super().__init__(self._message)
         self.span = span
+        self.language = language()
         self.argument = argument
         self.row: int | None = None  # of a table of tests, counted from one
         self.line: int | None = None
@@ -45,7 +46,8 @@ class BayesError(Exception):
         """What is wrong, as a sentence."""
         if self.row is None:
             return self._message
-        return tr("{sentence} (row {row}).", sentence=self._message.rstrip(".。"), row=self.row)
+        with Speaking(self.language):
+            return tr("{sentence} (row {row}).", sentence=self._message.rstrip(".。"), row=self.row)
 
     def at(self, span: Span | None) -> Self:
         """Gives the error a place, unless it already has a closer one."""
@@ -63,17 +65,18 @@ class BayesError(Exception):
         return self
 
     def __str__(self) -> str:
-        place = tr("line {line}, column {column}", line=self.line, column=self.column)
-        lines = [f"{place}: {self.message}" if self.line else self.message]
-        return "\n".join([*lines, tr("Hint: {hint}", hint=self.hint)] if self.hint else lines)
+        with Speaking(self.language):
+            place = tr("line {line}, column {column}", line=self.line, column=self.column)
+            lines = [f"{place}: {self.message}" if self.line else self.message]
+            return "\n".join([*lines, tr("Hint: {hint}", hint=self.hint)] if self.hint else lines)
 
 
 def listing(words: Iterable[str], last: str = "and", most: int = 12) -> str:
     """'a, b and c', cut short past `most` words."""
     items = list(words)
     if len(items) > most:
-        return tr("{most} and {count:,} more", most=", ".join(items[:most]), count=len(items) - most)
-    return tr(_JOINS[last], most=", ".join(items[:-1]), last=items[-1]) if len(items) > 1 else "".join(items)
+        return tr("{most} and {count:,} more", most=series(items[:most]), count=len(items) - most)
+    return tr(_JOINS[last], most=series(items[:-1]), last=items[-1]) if len(items) > 1 else series(items)
 
 
 def nearest(word: str, choices: Iterable[str], cutoff: float = _LIKE) -> str | None:

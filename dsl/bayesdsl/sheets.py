@@ -1,8 +1,9 @@
 """The public API for spreadsheet add-ins: ranges in, grids out. See docs/python.md."""
 
 from bayesdsl.api.calculation import Answer, Calculation, evidence_labels, summary_test
+from bayesdsl.api.session import chosen_language
 from bayesdsl.errors import listing
-from bayesdsl.messages import N_, tr
+from bayesdsl.messages import N_, Speaking, paragraph, tr
 from bayesdsl.render.grid import BEYOND_RANGE, Cell, Grid, clipped
 from bayesdsl.render.saving import save
 from bayesdsl.render.text import error_text
@@ -16,10 +17,13 @@ __all__ = [
     "Cell",
     "Grid",
     "Range",
+    "Speaking",
+    "chosen_language",
     "clipped",
     "error_text",
     "evidence_labels",
     "listing",
+    "paragraph",
     "refuse_group_codes",
     "save",
     "side_by_side",

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from bayesdsl import BayesError
-from bayesdsl.sheets import error_text, listing, tr
+from bayesdsl.sheets import N_, error_text, listing, tr
 from bayesdsl_excel.hosts import calc, doctor, lite, xlam
 from bayesdsl_excel.hosts.interpreter import Interpreter
 
-_TRY_IT = "=BF_BINOM(65, 100) should give 11.46."
+_TRY_IT = "=BF_BINOM(65, 100)"
 
 
 def _require_windows() -> None:
@@ -28,20 +28,22 @@ def _excel_install(options: argparse.Namespace) -> None:
     for check in doctor.PREREQUISITES:
         check(interpreter)
     xlam.build(xlam.installed_path(), interpreter)
-    print(f"Installed {xlam.installed_path()}.\nStart Excel: {_TRY_IT}")
+    print(
+        tr("Installed {path}.\nStart Excel: {formula} should give 11.46.", path=xlam.installed_path(), formula=_TRY_IT)
+    )
 
 
 def _excel_uninstall(options: argparse.Namespace) -> None:
     _require_windows()
     path = xlam.installed_path()
-    print(f"Removed {path}." if xlam.remove(path) else f"There is no add-in at {path}.")
+    print(tr(N_("Removed {path}.") if xlam.remove(path) else N_("There is no add-in at {path}."), path=path))
 
 
 def _excel_doctor(options: argparse.Namespace) -> None:
     _require_windows()
     for check in doctor.CHECKS:
         print(f"ok  {check(Interpreter.running())}", flush=True)
-    print(f"\n{doctor.BEYOND_OUR_SIGHT}")
+    print(f"\n{tr(doctor.BEYOND_OUR_SIGHT)}")
 
 
 def _excel_build(options: argparse.Namespace) -> None:
@@ -50,34 +52,46 @@ def _excel_build(options: argparse.Namespace) -> None:
     else:
         interpreter = Interpreter.running() if os.name == "nt" else Interpreter.on_path()
     xlam.build(options.file, interpreter)
-    print(f"Built {options.file}.")
-    print(f"It starts {interpreter.executable}, which needs bayesdsl and the same version of xlwings as here.")
+    print(tr("Built {path}.", path=options.file))
+    print(
+        tr(
+            "It starts {path}, which needs bayesdsl and the same version of xlwings as here.",
+            path=interpreter.executable,
+        )
+    )
 
 
 def _excel_lite(options: argparse.Namespace) -> None:
     personal = lite.export(options.folder)
-    print(f"Exported {personal}. In xlwings Lite:")
-    print(f"  1. Add {listing(lite.REQUIREMENTS)} to requirements.txt, one on each line.")
-    print("  2. Drop that folder on Menu > Files > Import/Export.")
-    print(f"  3. Choose Menu > Restart. {_TRY_IT}")
+    print(tr("Exported {path}. In xlwings Lite:", path=personal))
+    print("  1.", tr("Add {packages} to requirements.txt, one on each line.", packages=listing(lite.REQUIREMENTS)))
+    print("  2.", tr("Drop that folder on Menu > Files > Import/Export."))
+    print("  3.", tr("Choose Menu > Restart. {formula} should give 11.46.", formula=_TRY_IT))
 
 
 def _calc_install(options: argparse.Namespace) -> None:
     profile = options.profile or calc.default_profile()
     calc.install(profile)
-    print(f"Installed in {profile}.\nStart Calc: {_TRY_IT}")
+    print(tr("Installed in {path}.\nStart Calc: {formula} should give 11.46.", path=profile, formula=_TRY_IT))
 
 
 def _calc_uninstall(options: argparse.Namespace) -> None:
     profile = options.profile or calc.default_profile()
-    print(f"Removed from {profile}." if calc.uninstall(profile) else f"bayesdsl is not installed in {profile}.")
+    print(
+        tr(
+            N_("Removed from {path}.") if calc.uninstall(profile) else N_("bayesdsl is not installed in {path}."),
+            path=profile,
+        )
+    )
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="bayesdsl")
     hosts = parser.add_subparsers(required=True)
     commands = {
-        name: hosts.add_parser(name, description=f"The cell functions in {title}.").add_subparsers(required=True)
+        name: hosts.add_parser(name, description=tr("The cell functions in {host}.", host=title)).add_subparsers(
+            required=True
+        )
         for name, title in (("excel", "Excel"), ("calc", "LibreOffice Calc"))
     }
 
@@ -86,19 +100,21 @@ def _parser() -> argparse.ArgumentParser:
         added.set_defaults(run=run)
         return added
 
-    command("excel", "install", _excel_install, "build the add-in and have Excel load it (Windows)")
-    command("excel", "uninstall", _excel_uninstall, "remove the add-in (Windows)")
-    command("excel", "doctor", _excel_doctor, "find out why the add-in does not work (Windows)")
-    build = command("excel", "build", _excel_build, "only build the add-in, on any system")
-    build.add_argument("file", type=Path, help="the .xlam to write")
-    build.add_argument("--python", metavar="EXE", help="the full Windows path of the Python that it is to start")
-    export = command("excel", "lite", _excel_lite, "export the folder to upload to xlwings Lite (Mac and web)")
-    export.add_argument("folder", type=Path, nargs="?", default=Path(), help="where to put it; by default, here")
+    command("excel", "install", _excel_install, tr("build the add-in and have Excel load it (Windows)"))
+    command("excel", "uninstall", _excel_uninstall, tr("remove the add-in (Windows)"))
+    command("excel", "doctor", _excel_doctor, tr("find out why the add-in does not work (Windows)"))
+    build = command("excel", "build", _excel_build, tr("only build the add-in, on any system"))
+    build.add_argument("file", type=Path, help=tr("the .xlam to write"))
+    build.add_argument("--python", metavar="EXE", help=tr("the full Windows path of the Python that it is to start"))
+    export = command("excel", "lite", _excel_lite, tr("export the folder to upload to xlwings Lite (Mac and web)"))
+    export.add_argument("folder", type=Path, nargs="?", default=Path(), help=tr("where to put it; by default, here"))
     for added in (
-        command("calc", "install", _calc_install, "add the functions to your LibreOffice profile"),
-        command("calc", "uninstall", _calc_uninstall, "remove them"),
+        command("calc", "install", _calc_install, tr("add the functions to your LibreOffice profile")),
+        command("calc", "uninstall", _calc_uninstall, tr("remove them")),
     ):
-        added.add_argument("--profile", metavar="FOLDER", type=Path, help="the folder that holds 'user', if not usual")
+        added.add_argument(
+            "--profile", metavar="FOLDER", type=Path, help=tr("the folder that holds 'user', if not usual")
+        )
     return parser
 
 
@@ -115,6 +131,6 @@ def main(arguments: Sequence[str]) -> int:
     except OSError as error:
         if error.filename is None:  # a fault in standard output, which the caller deals with
             raise
-        print(f"Error: Cannot use {error.filename}: {error.strerror}.", file=sys.stderr)
+        print(tr("Error: Cannot use {path}: {reason}.", path=error.filename, reason=error.strerror), file=sys.stderr)
         return 1
     return 0

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from bayesdsl import BayesError
-from bayesdsl.sheets import BEYOND_RANGE, Answer, clipped, tr
+from bayesdsl.sheets import BEYOND_RANGE, N_, Answer, Speaking, chosen_language, clipped, paragraph, tr
 
 ERROR_PREFIX = "#BAYES! "  # marks a failure of the link to Calc, on its way to becoming an error value
 MISTAKE, OUT_OF_RANGE = "#VALUE!", "#NUM!"
@@ -49,18 +49,26 @@ def lone_value(argument: Any) -> Any:
 @dataclass(frozen=True)
 class Parameter:
     name: str
-    help: str
+    meaning: str
     optional: bool
     repeats: bool
+
+    @property
+    def help(self) -> str:
+        return tr(self.meaning)
 
 
 @dataclass(frozen=True)
 class CellFunction:
     name: str
-    help: str
+    purpose: str
     parameters: tuple[Parameter, ...]
     implementation: Callable[..., Answer]
     explains: bool = False  # it returns the reason for a mistake, and never the answer
+
+    @property
+    def help(self) -> str:
+        return tr(self.purpose, function=self.name.rpartition("_")[0]) if self.explains else tr(self.purpose)
 
     @property
     def output_position(self) -> int | None:
@@ -78,14 +86,19 @@ class CellFunction:
                     arguments = (*arguments[:place], field or None, *arguments[place + 1 :])
                 else:
                     named["output"] = field or None
-        answer = self._answer(arguments, named)
-        return _reason(answer) if explains else answer
+        try:
+            lang = chosen_language()
+        except BayesError as error:
+            return error.message if explains else ErrorValue(MISTAKE, error.message)
+        with Speaking(lang):
+            answer = self._answer(arguments, named)
+            return str(_reason(answer)) if explains else answer
 
     def _answer(self, arguments: tuple[Any, ...], named: dict[str, Any]) -> Answer:
         try:
             return _with_error_values(self.implementation(*arguments, **named))
         except BayesError as error:
-            reason = f"{error.message} {error.hint or ''}".rstrip()
+            reason = paragraph(filter(None, [error.message, error.hint]))
             placed = tr("Line {line}: {reason}", line=error.line, reason=reason) if error.line else reason
             return ErrorValue(MISTAKE, placed)
 
@@ -115,8 +128,8 @@ def cell_function(**parameter_help: str) -> Callable[[Callable[..., Answer]], Ce
         function = CellFunction(name, " ".join((implementation.__doc__ or "").split()), parameters, implementation)
         FUNCTIONS[name] = function
         if function.output_position is None:
-            text = tr("The reason why {function} gives an error for the same arguments.", function=name)
-            companion = replace(function, name=f"{name}_{WHY.upper()}", help=text, explains=True)
+            text = N_("The reason why {function} gives an error for the same arguments.")
+            companion = replace(function, name=f"{name}_{WHY.upper()}", purpose=text, explains=True)
             FUNCTIONS[companion.name] = companion
         return function
 

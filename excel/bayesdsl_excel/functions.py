@@ -199,7 +199,9 @@ def bf_mcnemar(only1: Any, only2: Any, prior: Any = None, hypothesis: Any = None
 
 
 @cell_function(
-    t="The t statistic, or a column of them.", df="Its degrees of freedom.", groups="1 for one sample or pairs, or 2."
+    t="The t statistic, or a column of them.",
+    df="Its degrees of freedom.",
+    groups="1 for one sample or pairs, or 2 for two groups.",
 )
 def bf_t_df(t: Any, df: Any, groups: Any, prior: Any = None, hypothesis: Any = None, output: Any = None) -> Answer:
     """The Bayes factor for a t statistic with its degrees of freedom. Two groups are taken to be equal in size."""
@@ -352,6 +354,17 @@ def bf_sensitivity(script: Any, parameter: Any, values: Any, *names_and_ranges: 
         return calculation.run("sensitivity", "it").answer("all")
     columns, kept = side_by_side({name.strip(): (line := cells.line())}, complete=True)
     return calculation.given(**columns).run("sensitivity", "it").beside(line, kept)
+
+
+@cell_function(
+    script="Statements that end in a result or a prior, as for BAYES.",
+    kind='The kind of plot, such as "posterior", "likelihood" or "sensitivity". If blank, the usual one.',
+    names_and_ranges="A name, then the range that it stands for; and so on.",
+)
+def bf_plot(script: Any, kind: Any, *names_and_ranges: Any) -> Answer:
+    """The points of a plot, for a chart of your own: a column of x values, and then one for each curve."""
+    word = Range("kind", kind).single() or ""  # some hosts pass a blank as zero
+    return Calculation().script(script, names_and_ranges).plotted(str(word).strip().casefold()).answer("all")
 
 
 def _on_table(verb: str, formula: Any, table: Any) -> Calculation:

@@ -6,7 +6,7 @@ from typing import Any
 
 import xlwings as xw
 
-from bayesdsl.sheets import Answer
+from bayesdsl.sheets import Answer, Speaking, chosen_language
 from bayesdsl_excel.declaration import CellFunction
 from bayesdsl_excel.functions import FUNCTIONS
 
@@ -21,13 +21,14 @@ def _exposed(function: CellFunction) -> Callable[..., Answer]:
     udf.__signature__ = inspect.Signature(bare)  # type: ignore[attr-defined]
     udf.__annotations__ = {}
     udf.__name__ = udf.__qualname__ = function.name
-    udf.__doc__ = function.help
+    udf.__doc__ = str(function.help)
     exposed: Callable[..., Answer] = xw.func(udf)
     for parameter in function.parameters:
         # Without err_to_str an error cell arrives as a blank, and would silently shrink the sample.
-        exposed = xw.arg(parameter.name, ndim=2, err_to_str=True, doc=parameter.help)(exposed)
+        exposed = xw.arg(parameter.name, ndim=2, err_to_str=True, doc=str(parameter.help))(exposed)
     return exposed
 
 
-globals().update({name: _exposed(function) for name, function in FUNCTIONS.items()})
+with Speaking(chosen_language()):
+    globals().update({name: _exposed(function) for name, function in FUNCTIONS.items()})
 __all__ = list(FUNCTIONS)

@@ -78,7 +78,7 @@ def test_cell_text_cannot_extend_the_statement(text):
 def test_cells_are_stateless_and_cannot_touch_files(workspace):
     udfs.BAYES("x <- 1")
     assert "Nothing is named x" in udfs.BAYES_WHY("x")
-    for script in ('read("data/sleep.csv")', 'test extra ~ 1 data="data/sleep.csv"', "test x k=1 n=2; plot x"):
+    for script in ('read("data/sleep.csv")', 'test extra ~ 1 data="data/sleep.csv"', 'plot beta(1, 1) file="a.png"'):
         assert "Files cannot be" in udfs.BAYES_WHY(script)
     assert [path.name for path in workspace.iterdir()] == ["data"]
 

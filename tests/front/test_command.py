@@ -24,6 +24,7 @@ def test_the_coin(capsys):
         "coin: binomial test, 65 successes in 100",
         "  H1  p ~ beta(1, 1)",
         "  H0  p = 0.5",
+        "  P(data | H1) = 0.009901   P(data | H0) = 0.0008639",
         "  BF10 = 11.46   BF01 = 0.0872   strong evidence for H1",
         "  The data are 11.5 times more likely under H1 than under H0.",
         "  P(H1 | data) = 0.920 at prior odds 1:1     classical p = 0.0035",

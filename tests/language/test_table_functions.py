@@ -1,4 +1,4 @@
-"""The table functions. The values in base_r.jsonl are what R 4 gives for the same text."""
+"""The table and distribution functions. The values in base_r.jsonl are what R 4 gives for the same text."""
 
 import json
 from pathlib import Path

@@ -64,8 +64,8 @@ class Comparison(Outcome):
         names = [
             f"{name}.{own}" for name, model in zip(self.ranking.names, blocks, strict=True) for own in model.parameters
         ]
-        median, lower, upper, mean = np.hstack([model.posterior().summary for model in blocks])
-        parameters = Estimates(median, lower, upper, mean, names)
+        median, lower, upper, mean = np.hstack([model.posterior(self.about.level).summary for model in blocks])
+        parameters = Estimates(median, lower, upper, mean, self.about.level, names)
         ranking = replace(self.ranking, method=self.ranking.method if len(blocks) > 1 else methods[0])
         return BlockRanking(*vars(ranking).values(), np.hstack(values), np.hstack(errors), methods, parameters)  # type: ignore[call-arg]
 
@@ -149,6 +149,7 @@ class SubmodelComparison(Outcome):
         return summarised(
             mixtures,
             shares[chosen] / shares.sum(),
+            self.about.level,
             list(map(self.first.frame.term, self.first.fixed)),
             as_ratios=bool(self.first.ratio),
         )
@@ -164,7 +165,7 @@ class SubmodelComparison(Outcome):
         terms, log_bf = self.names.labels, self.ranking.log_bf
         return (
             self.ranking.fields()
-            | effect_fields(lambda: self.posterior)
+            | effect_fields(lambda: self.posterior, self.about.level)
             | {
                 "r2": self._r_squared,
                 "best": lambda: Vector.of_text([self.names[0]]),

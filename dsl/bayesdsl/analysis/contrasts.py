@@ -57,9 +57,9 @@ def statistics(combinations: Sequence[Combination], variance: str = "auto") -> t
     return dict(zip(("estimate", "se", "df", "unit"), columns, strict=True)), flags > 0
 
 
-def intervals(stats: Mapping[str, Floats]) -> tuple[Floats, Floats]:
+def intervals(stats: Mapping[str, Floats], level: float) -> tuple[Floats, Floats]:
     """The classical limits of estimates with their errors and df."""
-    reach = special.stdtrit(stats["df"], 0.975) * stats["se"]
+    reach = special.stdtrit(stats["df"], (1 + level) / 2) * stats["se"]
     return stats["estimate"] - reach, stats["estimate"] + reach
 
 
@@ -81,7 +81,7 @@ def cell_labels(factors: Sequence[Factor]) -> dict[str, Vector]:
 def marginal_means(about: About, means: MarginalMeans, factors: Sequence[Factor], by: Sequence[Factor]) -> Means:
     """Each cell's mean with its interval, and its chance of being the highest at its level of `by`."""
     (mean, lower, upper, best), basis = means.cells(
-        [*by, *factors], math.prod(len(factor.levels) for factor in factors)
+        [*by, *factors], math.prod(len(factor.levels) for factor in factors), about.level
     )
     return Means(about, cell_labels([*by, *factors]), len(by), mean, lower, upper, best, basis)
 
@@ -93,7 +93,7 @@ class ContrastTest(Test):
 
     @cached_property
     def extras(self) -> Mapping[str, Floats]:
-        stats, (lower, upper) = self.stats, intervals(self.stats)
+        stats, (lower, upper) = self.stats, intervals(self.stats, self.about.level)
         own = {"estimate": stats["estimate"], "estimate_lower": lower, "estimate_upper": upper}
         return (
             own | {"t": stats["estimate"] / stats["se"], "df": stats["df"]}
@@ -116,7 +116,9 @@ class ContrastTest(Test):
         if not self.labels:
             return super().plots()
         ends = [self.extras[name] for name in ("estimate", "estimate_lower", "estimate_upper", "estimate")]
-        estimates = PosteriorEstimates(ends[0], ends[1], ends[2], ends[3], joint_labels(list(self.labels.values())))
+        estimates = PosteriorEstimates(
+            ends[0], ends[1], ends[2], ends[3], self.about.level, joint_labels(list(self.labels.values()))
+        )
         return {"estimates": lambda: Ranges(estimates, self.about.data, bool(self.about.ratio))}
 
 

@@ -17,7 +17,7 @@ class Updating(Outcome):
     """The pieces of evidence are taken as independent, given the hypothesis."""
 
     def __init__(self, about: About, names: Sequence[str], prior: Floats, observations: Sequence[Observation]) -> None:
-        known = [each for each in observations if each.chances is not None]
+        known = [each for each in observations if not each.is_pending]
         with np.errstate(divide="ignore"):
             log_path = np.cumsum(np.log([prior, *(each.likelihoods for each in known)]), axis=0)
         for each, logs in zip(known, log_path[1:], strict=True):

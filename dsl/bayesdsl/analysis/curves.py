@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy import special
 
 from bayesdsl.analysis.bayes_factors import against_last
 from bayesdsl.analysis.outcome import Plots
@@ -15,11 +16,12 @@ from bayesdsl.inference.families.meta import MetaModel
 from bayesdsl.inference.families.model import ParameterModel, SummaryModel
 from bayesdsl.inference.hypothesis import Composite, Hypothesis, Point
 from bayesdsl.inference.model import Model
+from bayesdsl.inference.priors import Discrete, Prior
 from bayesdsl.inference.sampling.model import DrawsModel
 from bayesdsl.messages import tr
-from bayesdsl.numerics.arrays import Floats, floats, stretch
-from bayesdsl.results.curves import EvidenceCurve, Forest, LikelihoodCurve, PosteriorCurves
-from bayesdsl.results.record import Estimates
+from bayesdsl.numerics.arrays import Floats, clamp, floats, stretch
+from bayesdsl.results.curves import EvidenceCurve, Forest, LikelihoodCurve, Masses, PosteriorCurves, PriorCurves
+from bayesdsl.results.record import Estimates, Record
 
 _POINTS = 400
 _MOST_STUDIES_DRAWN = 80
@@ -39,17 +41,39 @@ def _grid(first: ParameterModel, claims: Sequence[Hypothesis], dense: Sequence[f
         float(end[0]) for claim in claims if isinstance(claim, Composite) for part in claim.intervals() for end in part
     ]
     steps = [edge + side * 1e-9 * (high - low) for edge in edges if low < edge < high for side in (-1, 1)]
-    x = np.unique(np.concatenate([np.linspace(low, high, _POINTS), np.linspace(dense[0], dense[1], _POINTS), steps]))
+    x = np.sort(np.concatenate([np.linspace(low, high, _POINTS), np.linspace(dense[0], dense[1], _POINTS), steps]))
     inset = 1e-4 * (dense[1] - dense[0])
-    return x[(x > axis.lower + inset) & (x < axis.upper - inset)]
+    return clamp(x, axis.lower + inset, axis.upper - inset)
 
 
-def _posterior(first: ParameterModel, null: ParameterModel) -> PosteriorCurves:
+def masses(model: Model) -> Masses | None:
+    """The probabilities of a discrete prior's values, before and after the data."""
+    found = model.masses() if isinstance(model, ParameterModel) else None
+    return found and Masses(getattr(model, "parameter", ""), *found)
+
+
+def of_prior(prior: Prior, names: Sequence[str]) -> Record:
+    """The density of each of a batch of priors, over its range or else its bulk."""
+    if isinstance(prior, Discrete):
+        return Masses("", prior.values[0], prior.weights[0], floats([]))
+    far_low, low, high, far_high = prior.quantile(floats([1e-3, 0.25, 0.75, 1 - 1e-3])[:, None])
+    start, stop = np.maximum(far_low, low - 4 * (high - low)).min(), np.minimum(far_high, high + 4 * (high - low)).max()
+    least, most = prior.support()[0].min(), prior.support()[1].max()
+    reach = stop - start
+    start, stop = least if start - least < reach else start, most if most - stop < reach else stop
+    x = start + (stop - start) * (np.arange(_POINTS) + 0.5) / _POINTS
+    u = prior.axis.to_line(x[:, None])
+    if not (reach > 0 and np.isfinite(u).all()):
+        raise BayesError(tr("This prior is too narrow to draw."))
+    return PriorCurves(names, x, np.exp(prior.log_density(u) - prior.axis.log_jacobian(u)).T)
+
+
+def _posterior(first: ParameterModel, null: ParameterModel, level: float) -> PosteriorCurves:
     claim, likelihood, other = first.hypothesis, first.likelihood, null.hypothesis
     assert isinstance(claim, Composite)
     nothing = engine.NoData(likelihood.axis)
-    _, (low,), (high,), _ = posterior.summarise(likelihood, claim, floats([0.5, 5e-4, 1 - 5e-4]))
-    bulk = np.concatenate(posterior.summarise(nothing, claim, floats([0.5, 0.15, 0.85]))[1:3])
+    _, (low,), (high,), _ = posterior.summarise(likelihood, claim, max(level, 0.999))
+    bulk = np.concatenate(posterior.summarise(nothing, claim, 0.7)[1:3])
     x = _grid(
         first, [claim, other], [low, high], np.clip(bulk, low - 2 * (high - low), high + 2 * (high - low)).tolist()
     )
@@ -60,7 +84,9 @@ def _posterior(first: ParameterModel, null: ParameterModel) -> PosteriorCurves:
         heights = np.concatenate([posterior.log_density(data, claim, place) for data in (nothing, likelihood)])
     elif other is not claim and len(other.region) == 1 and np.isfinite(ends := np.concatenate(other.region[0])).all():
         place = ends
-    return PosteriorCurves(first.parameter, x, before, after, Estimates(*first.posterior().summary), place, heights)
+    return PosteriorCurves(
+        first.parameter, x, before, after, Estimates(*first.posterior(level).summary, level), place, heights
+    )
 
 
 def _likelihood(first: ParameterModel, null: ParameterModel) -> LikelihoodCurve:
@@ -73,36 +99,41 @@ def _likelihood(first: ParameterModel, null: ParameterModel) -> LikelihoodCurve:
     return LikelihoodCurve(first.parameter, x, logs - top, ("H1", "H0"), points, averages - top)
 
 
-def _forest(first: MetaModel, null: MetaModel) -> Forest:
+def _forest(first: MetaModel, null: MetaModel, level: float) -> Forest:
     studies = first.data.likelihood
     centres, widths = (stretch(part, first.data.size)[:_MOST_STUDIES_DRAWN] for part in studies.peaks()[0])
-    own = studies.axis.from_line(centres + widths * np.array([[0], [-1.96], [1.96]]))
+    own = studies.axis.from_line(centres + widths * special.ndtri(posterior.central(level))[:, None])
     value = first.null_value(null)
     return Forest(
-        first.parameter, np.hstack([own, first.posterior().summary[:3]]), 0 if value is None else float(value[0])
+        first.parameter,
+        np.hstack([own, first.posterior(level).summary[:3]]),
+        0 if value is None else float(value[0]),
+        level,
     )
 
 
-def _histogram(first: DrawsModel) -> PosteriorCurves:
+def _histogram(first: DrawsModel, level: float) -> PosteriorCurves:
     counts, edges = np.histogram(first.draws, 50, tuple(np.quantile(first.draws, [0.001, 0.999])))
     x, after = (edges[1:] + edges[:-1]) / 2, counts / len(first.draws) / np.diff(edges)
     before = np.exp(posterior.log_density(engine.NoData(REAL_LINE), first.whole, x))
-    return PosteriorCurves("theta", x, before, after, Estimates(*first.posterior().summary), floats([]), floats([]))
+    return PosteriorCurves(
+        "theta", x, before, after, Estimates(*first.posterior(level).summary, level), floats([]), floats([])
+    )
 
 
-def plots(first: Model, null: Model) -> Plots:
+def plots(first: Model, null: Model, level: float) -> Plots:
     """Those that show the one parameter of these models, if they have just one."""
     if isinstance(first, DrawsModel):
-        return {"posterior": partial(_histogram, first)}
+        return {"posterior": partial(_histogram, first, level)}
     if not (isinstance(first, ParameterModel) and isinstance(null, ParameterModel)):
         return {}
     found: Plots = (
-        {"forest": partial(_forest, first, null)}
+        {"forest": partial(_forest, first, null, level)}
         if isinstance(first, MetaModel) and isinstance(null, MetaModel)
         else {}
     )
     if not is_point(first):
-        found["posterior"] = partial(_posterior, first, null)
+        found["posterior"] = lambda: masses(first) or _posterior(first, null, level)
     return found | {"likelihood": partial(_likelihood, first, null)}
 
 

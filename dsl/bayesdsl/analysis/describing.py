@@ -108,7 +108,7 @@ def histogram(name: str, y: Vector) -> Histogram:
 
 
 def _cells(
-    name: str, y: Floats, factors: Mapping[str, Vector], subjects: Vector | None, trials: Floats | None
+    name: str, y: Floats, factors: Mapping[str, Vector], subjects: Vector | None, trials: Floats | None, level: float
 ) -> Cells:
     shape = [*(len(factor.levels) for factor in factors.values()), 1, 1][:3]
     for (label, factor), most in zip(factors.items(), (MOST_LEVELS, _MOST_SERIES, 6), strict=False):
@@ -122,10 +122,13 @@ def _cells(
     groups = Groups(list(factors.values()), len(y))
     n, mean = groups.sums(trials), groups.sums(y) / groups.sums(trials)
     if trials is not None:  # Wilson's interval
-        z2 = special.ndtri(0.975) ** 2 / n
+        z2 = special.ndtri((1 + level) / 2) ** 2 / n
         centre, reach = (mean + z2 / 2) / (1 + z2), np.sqrt(z2 * (mean * (1 - mean) + z2 / 4)) / (1 + z2)
     else:
-        centre, reach = mean, special.stdtrit(np.maximum(n - 1, 1), 0.975) * groups.statistic("sd", y) / np.sqrt(n)
+        centre, reach = (
+            mean,
+            special.stdtrit(np.maximum(n - 1, 1), (1 + level) / 2) * groups.statistic("sd", y) / np.sqrt(n),
+        )
     ranges = np.full((3, *shape[::-1]), np.nan)
     ranges[:, *codes[::-1, groups.first_rows]] = (
         mean,
@@ -142,6 +145,7 @@ def _cells(
         codes[:, rows],
         threads,
         len(y),
+        level,
     )
 
 
@@ -159,7 +163,12 @@ def _scatter(name: str, y: Floats, numbers: Mapping[str, Floats], groups: Vector
 
 
 def data_plot(
-    name: str, y: Vector, predictors: Mapping[str, Vector], subjects: Vector | None = None, trials: Floats | None = None
+    name: str,
+    y: Vector,
+    predictors: Mapping[str, Vector],
+    level: float,
+    subjects: Vector | None = None,
+    trials: Floats | None = None,
 ) -> Record:
     """A histogram, a scatter plot or cell means, as the predictors call for. With `trials`, y counts successes."""
     if not predictors:
@@ -187,7 +196,7 @@ def data_plot(
         y, trials = Vector(units.sums(y.values) / units.sums(trials)), None
     if len(factors) > 3:
         raise BayesError(tr("A plot of means can show 3 factors at most."))
-    return _cells(name, y.values, factors, subjects, trials)
+    return _cells(name, y.values, factors, subjects, trials, level)
 
 
 def residual_plot(name: str, fitted: Floats, residuals: Floats) -> Residuals:

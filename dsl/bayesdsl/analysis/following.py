@@ -32,6 +32,9 @@ class FollowUp(Outcome):
     def record(self) -> SequentialResult | SensitivityResult:
         return self.curve
 
+    def at_level(self, level: float) -> "FollowUp":
+        return FollowUp(self.test.at_level(level), self.kind, self.curve)
+
     def with_test(self) -> SequentialResult | SensitivityResult:
         """The record with all that a report on the test would say."""
         return replace(self.curve, test=self.test.record())
@@ -61,7 +64,7 @@ def sequential(test: Test, threshold: float) -> FollowUp:
         try:
             models = [model.first_rows(counts[part]) for model in (test.first, test.null)]
             if len(counts[part]) == 1 and models[0].data_key() != models[1].data_key():
-                raise BayesError(tr("The two models do not meet the same observations in the same order."))
+                raise BayesError(tr("The two models do not use the same observations in the same order."))
             path[counts[part] - 1] = against_last(models)[0].log_value
         except TooFewRows:
             continue

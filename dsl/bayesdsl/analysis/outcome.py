@@ -1,6 +1,8 @@
 """The value of a statement. What is costly is worked out only when a field, a record or a plot asks for it."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from bayesdsl.errors import BayesError, did_you_mean, suggestion
@@ -24,6 +26,17 @@ class Outcome:
         """Itself, with that source."""
         self.source = source
         return self
+
+    def at_level(self, level: float) -> Self:
+        """Itself, with intervals of that level."""
+        if level == self.about.level:
+            return self
+        lazy = {name for kind in type(self).__mro__ for name, x in vars(kind).items() if isinstance(x, cached_property)}
+        other = object.__new__(type(self))
+        vars(other).update(
+            {name: x for name, x in vars(self).items() if name not in lazy}, about=replace(self.about, level=level)
+        )
+        return other
 
     def record(self) -> Record:
         """All that its output shows."""
@@ -59,6 +72,11 @@ class Finished(Outcome):
 
     def record(self) -> Record:
         return self._record
+
+    def at_level(self, level: float) -> Self:
+        if level != self.about.level:
+            raise BayesError(tr("Give level= to the statement that made this result."), argument="level")
+        return self
 
     def plots(self) -> Plots:
         return {kind: lambda record=record: record for kind, record in self._plots.items()}  # type: ignore[misc]

@@ -13,7 +13,7 @@ from bayesdsl.analysis.bayes_factors import against_last
 from bayesdsl.analysis.outcome import Outcome, Plots
 from bayesdsl.errors import BayesError
 from bayesdsl.inference.model import Model, Posterior, hypothesis_names
-from bayesdsl.messages import tr
+from bayesdsl.messages import english, tr
 from bayesdsl.numerics.arrays import Floats, floats, stretch
 from bayesdsl.results.curves import Beliefs, Effects, EvidenceCurve, Matrix
 from bayesdsl.results.evidence import Evidence, strengths
@@ -25,19 +25,19 @@ from bayesdsl.tables.vector import Vector
 _EFFECTS = {"effect": "median", "effect_lower": "lower", "effect_upper": "upper", "effect_mean": "mean"}
 
 
-def estimates_of(posterior: Posterior, size: int = 1) -> Estimates:
+def estimates_of(posterior: Posterior, level: float, size: int = 1) -> Estimates:
     """The posterior as a record, with a value for each of `size` rows if it has no names."""
     size = len(posterior.summary.median) if posterior.names else max(size, len(posterior.summary.median))
     median, lower, upper, mean = (stretch(values, size) for values in posterior.summary)
-    return Estimates(median, lower, upper, mean, posterior.names)
+    return Estimates(median, lower, upper, mean, level, posterior.names)
 
 
-def effect_fields(posterior: Callable[[], Posterior], size: int = 1, *, of_model: bool = True) -> Fields:
+def effect_fields(posterior: Callable[[], Posterior], level: float, size: int = 1, *, of_model: bool = True) -> Fields:
     """The summaries of a posterior and, for a model, the same of the effects as they are printed."""
 
     def read(name: str, shown: bool) -> Vector:
         whole = posterior()
-        return estimates_of((shown and whole.shown) or whole, size).fields()[name]()
+        return estimates_of((shown and whole.shown) or whole, level, size).fields()[name]()
 
     own: Fields = {name: partial(read, summary, True) for name, summary in _EFFECTS.items() if of_model}
     return {**{name: partial(read, name, False) for name in ESTIMATES}, **own}
@@ -79,7 +79,7 @@ class Test(Outcome):
 
     @cached_property
     def posterior(self) -> Posterior:
-        return self.first.posterior()
+        return self.first.posterior(self.about.level)
 
     @cached_property
     def p_value(self) -> Floats | None:
@@ -88,7 +88,13 @@ class Test(Outcome):
 
     @cached_property
     def extras(self) -> Mapping[str, Floats]:
-        return self.first.extras(self.null)
+        return self.first.extras(self.null, self.about.level)
+
+    @cached_property
+    def log_marginals(self) -> Floats:
+        """Of H1 and H0, with every constant."""
+        null = stretch(self.null.log_whole(self.first), self.size)
+        return np.array([null + self.evidence.log_bf, null])
 
     @cached_property
     def _unequal(self) -> "Test":
@@ -118,7 +124,15 @@ class Test(Outcome):
         fields = self.evidence.fields()
         fields |= {"p_value": self._p_value, "n": self._n, "dropped": lambda: Vector.of(self.about.dropped or 0)}
         if self.first.has_posterior():
-            fields |= effect_fields(lambda: self.posterior, self.size, of_model=bool(self.about.priors))
+            fields |= effect_fields(
+                lambda: self.posterior, self.about.level, self.size, of_model=bool(self.about.priors)
+            )
+        if self.first.measure:
+            for place, name in enumerate(("h1", "h0")):
+                fields[f"marginal_{name}"] = partial(lambda row: Vector.of_logs(self.log_marginals[row]), place)
+                fields[f"log_marginal_{name}"] = partial(lambda row: Vector(self.log_marginals[row]), place)
+        if masses := curves.masses(self.first):
+            fields |= masses.fields()
         if self.unequal:
             fields["bf10_unequal"] = lambda: self._unequal.field("bf10")
         return fields | {
@@ -139,13 +153,17 @@ class Test(Outcome):
         record = replace(self.brief(), p_value=self.p_value)
         if self.size > 1:
             return replace(record, inputs=self.inputs())
+        if measure := self.first.measure:
+            record = replace(record, measure=measure, log_marginals=self.log_marginals)
         if self.about.priors:
             record = replace(
-                record, estimates=estimates_of(self.posterior.shown or self.posterior), highest=self.posterior.highest
+                record,
+                estimates=estimates_of(self.posterior.shown or self.posterior, self.about.level),
+                highest=self.posterior.highest,
             )
         elif self.first.has_posterior() and not curves.is_point(self.first):
             with suppress(BayesError):  # the Bayes factor still stands, and asking for $median gives the reason
-                record = replace(record, estimates=estimates_of(self.posterior))
+                record = replace(record, estimates=estimates_of(self.posterior, self.about.level))
         return replace(
             record, extras=self.extras, is_restricted=self.first.is_restricted, unequal=self.second_opinion()
         )
@@ -172,13 +190,15 @@ class Test(Outcome):
         return Beliefs(names, special.expit(before), special.expit(before + self.evidence.log_bf * [1, -1]))
 
     def _effects(self) -> Effects:
-        estimates = estimates_of(self.posterior.shown or self.posterior)
+        estimates = estimates_of(self.posterior.shown or self.posterior, self.about.level)
         return Effects(estimates, self.about.parameter, self.first.is_restricted, self.about.ratio)
 
     def plots(self) -> Plots:
         if self.size > 1:
             return {"evidence": partial(self._by_row, False), "pvalue": partial(self._by_row, True)}
-        own: Plots = {"posterior": self._effects} if self.about.priors else curves.plots(self.first, self.null)
+        own: Plots = (
+            {"posterior": self._effects} if self.about.priors else curves.plots(self.first, self.null, self.about.level)
+        )
         return own | {"belief": self._beliefs} | curves.growth_plots(self.first, self.null, self.n)
 
 
@@ -206,22 +226,25 @@ class Belief(Outcome):
 
     @cached_property
     def posterior(self) -> Posterior:
-        return self.model.posterior()
+        return self.model.posterior(self.about.level)
 
     def fields(self) -> Fields:
-        fields = effect_fields(lambda: self.posterior, of_model=bool(self.about.priors))
-        return fields | ({"distribution": Vector.of_text([self.closed_form]).itself} if self.closed_form else {})
+        fields = effect_fields(lambda: self.posterior, self.about.level, of_model=bool(self.about.priors))
+        fields |= masses.fields() if (masses := curves.masses(self.model)) else {}
+        return fields | (
+            {"distribution": Vector.of_text([english(self.closed_form)]).itself} if self.closed_form else {}
+        )
 
     def record(self) -> PosteriorResult:
-        estimates = estimates_of(self.posterior.shown or self.posterior)
+        estimates = estimates_of(self.posterior.shown or self.posterior, self.about.level)
         inputs = {} if estimates.names else _inputs([self.model], len(estimates.median))
-        return PosteriorResult(self.about, estimates, self.closed_form, inputs)
+        return PosteriorResult(self.about, estimates, self.closed_form, inputs, curves.masses(self.model))
 
     def plots(self) -> Plots:
         if self.about.priors:
             return {"posterior": lambda: Effects(self.record().estimates, self.about.parameter, ratio=self.about.ratio)}
         return (
-            {"posterior": curves.plots(self.model, self.model)["posterior"]}
+            {"posterior": curves.plots(self.model, self.model, self.about.level)["posterior"]}
             if len(self.posterior.summary.median) == 1
             else {}
         )

@@ -3,11 +3,12 @@
 import time
 from collections.abc import Mapping
 from functools import lru_cache, reduce
+from itertools import zip_longest
 from typing import Any, Self, TypeAlias, cast
 
 import numpy as np
 
-from bayesdsl.analysis.outcome import Outcome
+from bayesdsl.analysis.outcome import Finished, Outcome
 from bayesdsl.api.result import describe
 from bayesdsl.api.session import Session
 from bayesdsl.errors import BayesError, Span
@@ -18,11 +19,12 @@ from bayesdsl.interpreter.scope import Value
 from bayesdsl.interpreter.statements import VOCABULARY
 from bayesdsl.interpreter.study import ParameterFamily
 from bayesdsl.interpreter.values import one_of
-from bayesdsl.messages import tr
+from bayesdsl.messages import language, tr
 from bayesdsl.numerics.arrays import Ints
 from bayesdsl.progress import listening
-from bayesdsl.render.description import Column
+from bayesdsl.render.description import Column, Figure
 from bayesdsl.render.grid import Cell, Grid, as_grid, clipped, column_cells
+from bayesdsl.render.points import columns_of
 from bayesdsl.results.evidence import labels
 from bayesdsl.syntax import nodes
 from bayesdsl.syntax.parser import parse_items
@@ -35,7 +37,7 @@ Answer: TypeAlias = Cell | Grid
 LONGEST_SECONDS = 20  # a host waits for each cell, and shows nothing meanwhile
 _NOWHERE = Span(0, 0)
 _DIRECTIONS = {"greater": ">", ">": ">", "less": "<", "<": "<"}
-_OPTIONS = ("prior", "odds", *OPTIONS, *PARAMETERS)  # what the text of a hypothesis may set
+_OPTIONS = ("prior", "odds", "level", *OPTIONS, *PARAMETERS)  # what the text of a hypothesis may set
 
 
 @lru_cache(maxsize=256)
@@ -48,7 +50,7 @@ class Calculation:
 
     def __init__(self, **values: object) -> None:
         self._deadline = time.monotonic() + LONGEST_SECONDS
-        self._session = Session(files=False, progress=self._check_time)
+        self._session = Session(files=False, progress=self._check_time, lang=language())
         self._pending: list[nodes.Item] = []
         self._names = self._session.scope.names
         self._session.bind(**values)
@@ -146,6 +148,13 @@ class Calculation:
         )
         return self._execute(nodes.Command(_NOWHERE, verb, None, (*_items("it"), *chain, *self._pending)))
 
+    def plotted(self, kind: str) -> Self:
+        """Runs `plot` on the last result, unless that is already a plot."""
+        if isinstance(last := self._names["it"], Finished) and isinstance(last.record(), Figure) and not kind:
+            return self
+        items = (nodes.Name(_NOWHERE, word) for word in ("it", kind) if word)
+        return self._execute(nodes.Command(_NOWHERE, "plot", None, tuple(items)))
+
     def updated(self, credences: Matrix, evidence: Matrix) -> list[float]:
         """The credences after each row of likelihoods. If both name the hypotheses, the names match them up."""
         count, by_name = credences.values.size, credences.across and evidence.across
@@ -199,7 +208,10 @@ class Calculation:
 
 def _shown(value: Value) -> Answer:
     if not isinstance(value, Vector):
-        return as_grid(describe(value))
+        if (description := describe(value)).chart is None:
+            return as_grid(description)
+        columns = ([clipped(column.name), *column_cells(column)] for column in columns_of(description.chart))
+        return [list(row) for row in zip_longest(*columns, fillvalue="")]
     if value.values.ndim == 2:
         return [column_cells(Column("", Vector(row))) for row in value.values]
     cells = column_cells(Column("", value))
@@ -231,5 +243,5 @@ def evidence_labels(line: Line) -> list[Cell]:
     words = labels(np.log(line.vector.values))
     return [
         *[""] * line.start,
-        *("" if x != x else word or "" for x, word in zip(line.vector.values, words.labels(), strict=True)),
+        *("" if x != x else tr(str(word)) for x, word in zip(line.vector.values, words.labels(), strict=True)),
     ]

@@ -7,7 +7,7 @@ import numpy as np
 from bayesdsl.analysis.outcome import Outcome
 from bayesdsl.errors import BayesError
 from bayesdsl.interpreter.scope import Value
-from bayesdsl.messages import tr
+from bayesdsl.messages import ENGLISH, Speaking, language, tr
 from bayesdsl.render import accounts, notation, plain
 from bayesdsl.render.cells import data
 from bayesdsl.render.description import Description
@@ -79,13 +79,13 @@ class Result:
     It cannot be changed, it pickles, and it equals another that has the same numbers and words.
     """
 
-    __slots__ = ("_value",)
+    __slots__ = ("_language", "_value")
 
-    def __init__(self, value: Value) -> None:
-        self._value = value
+    def __init__(self, value: Value, lang: str | None = None) -> None:
+        self._value, self._language = value, lang or language()
 
     def __reduce__(self) -> Any:
-        return Result, (self._value,)
+        return Result, (self._value, self._language)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Result):
@@ -104,11 +104,12 @@ class Result:
         return list(value.fields()) if isinstance(value, Outcome) else value.names if isinstance(value, Table) else []
 
     def __getitem__(self, name: str) -> Any:
-        if isinstance(self._value, Outcome):
-            return to_python(self._value.field(name))
-        if isinstance(self._value, Table):
-            return to_python(self._value.column(name).sound())
-        raise BayesError(tr("A prior has no fields."))
+        with Speaking(self._language):
+            if isinstance(self._value, Outcome):
+                return to_python(self._value.field(name))
+            if isinstance(self._value, Table):
+                return to_python(self._value.column(name).sound())
+            raise BayesError(tr("A prior has no fields."))
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -116,18 +117,20 @@ class Result:
         try:
             return self[name]
         except BayesError as error:
-            raise NoSuchField(error.message, error.hint) from None
+            with Speaking(self._language):
+                raise NoSuchField(error.message, error.hint) from None
 
     def __dir__(self) -> list[str]:
         return [*self._names(), "describe", "to_dict", "to_pandas"]
 
     def describe(self) -> Description:
         """Its title, prose, single values and tables."""
-        return describe(self._value)
+        with Speaking(self._language):
+            return describe(self._value)
 
     def to_dict(self) -> dict[str, list[Any]]:
         """The main table, or the values as one row, by column. Any data frame can be made from it."""
-        return {column.name: data(column) for column in self.describe().blocks()[0]}
+        return {column.name: data(column) for column in Result(self._value, ENGLISH).describe().blocks()[0]}
 
     def to_pandas(self) -> Any:
         """The same as a data frame."""
@@ -136,9 +139,11 @@ class Result:
         return pandas.DataFrame(self.to_dict())
 
     def __repr__(self) -> str:
-        return as_text(self.describe())
+        with Speaking(self._language):
+            return as_text(self.describe())
 
     def _repr_html_(self) -> str:
         from bayesdsl.render.html import as_html
 
-        return as_html(self.describe())
+        with Speaking(self._language):
+            return as_html(self.describe())

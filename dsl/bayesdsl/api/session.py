@@ -4,6 +4,7 @@ import os
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +13,8 @@ from bayesdsl.errors import BayesError, Span
 from bayesdsl.interpreter.run import execute, is_silent
 from bayesdsl.interpreter.scope import Host, Scope, Value
 from bayesdsl.interpreter.statements import VOCABULARY
-from bayesdsl.messages import tr
+from bayesdsl.interpreter.values import one_of
+from bayesdsl.messages import ENGLISH, LANGUAGES, Speaking, tr
 from bayesdsl.progress import Listener, listening
 from bayesdsl.render.chart import Chart
 from bayesdsl.render.description import Description
@@ -21,12 +23,19 @@ from bayesdsl.tables.objects import from_python
 
 
 @contextmanager
-def _running(source: str, span: Span | None = None) -> Iterator[None]:
-    """Gives errors their place."""
+def _running(source: str, lang: str, span: Span | None = None) -> Iterator[None]:
+    """Speaks the language, and gives errors their place."""
     try:
-        yield
+        with Speaking(lang):
+            yield
     except BayesError as error:
         raise error.at(span).locate(source) from None
+
+
+def chosen_language(wanted: str | None = None, usual: str = ENGLISH) -> str:
+    """The one that is wanted, or else the one in BAYESDSL_LANG, or else the usual."""
+    name = "lang" if wanted is not None else "BAYESDSL_LANG"
+    return one_of(name, wanted if wanted is not None else os.environ.get(name) or usual, LANGUAGES)
 
 
 class Step(NamedTuple):
@@ -36,6 +45,7 @@ class Step(NamedTuple):
     span: Span
     value: Value | None
     silent: bool
+    lang: str
 
     @property
     def text(self) -> str:
@@ -43,24 +53,25 @@ class Step(NamedTuple):
 
     def describe(self) -> Description:
         assert self.value is not None
-        with _running(self.source, self.span):
+        with _running(self.source, self.lang, self.span):
             return describe(self.value)
 
     def to_python(self) -> Any:
-        with _running(self.source, self.span):
+        with _running(self.source, self.lang, self.span):
             return to_python(self.value)
 
 
-def _draw(chart: Chart, path: Path, is_file: bool) -> str:
-    from bayesdsl.render.figures import show_or_save
+def _draw(chart: Chart, path: Path, is_file: bool, *, in_place: bool = False) -> list[str]:
+    from bayesdsl.render import figures, fonts
 
-    return show_or_save(chart, path, is_file)
+    place = tr("Drew the figure.") if in_place and not is_file else figures.show_or_save(chart, path, is_file)
+    return [place, *fonts.warnings_for(chart)]
 
 
 class Session:
     """Keeps names between calls. Paths are relative to `folder`; with `files=False` no file can be read or written.
 
-    `progress` is told how far long calculations have got.
+    `progress` is told how far long calculations have got. `lang` is "en" or "ja", and is by default BAYESDSL_LANG.
     """
 
     def __init__(
@@ -69,33 +80,33 @@ class Session:
         *,
         files: bool = True,
         progress: Listener | None = None,
+        lang: str | None = None,
     ) -> None:
         self.scope = Scope(Host(Path(folder) if files else None, _draw))
-        self._progress = progress
+        self._progress, self.lang = progress, chosen_language(lang)
 
     def embed_figures(self) -> None:
         """For hosts that show a figure in place: only a plot with `file=` is then saved, and no window opens."""
-        self.scope.host.draw = lambda chart, path, is_file: (
-            _draw(chart, path, True) if is_file else tr("Drew the figure.")
-        )
+        self.scope.host.draw = partial(_draw, in_place=True)
 
     def bind(self, /, **variables: object) -> None:
         """Give names to numbers, text, arrays, data frames or earlier results."""
         for name, value in variables.items():
-            bound = value._value if isinstance(value, Result) else from_python(name, value)
+            with Speaking(self.lang):
+                bound = value._value if isinstance(value, Result) else from_python(name, value)
             self.scope.names[unicodedata.normalize("NFC", name)] = bound
 
     def steps(self, source: str) -> Iterator[Step]:
         """Run the statements one at a time. Nothing runs unless the whole text parses."""
         if not isinstance(source, str):
             raise BayesError(tr("The script must be text, but it is a {name}.", name=type(source).__name__))
-        with _running(source):
+        with _running(source, self.lang):
             statements = parse(source, VOCABULARY)
         for statement in statements:
             self.scope.source = source
-            with _running(source), listening(self._progress):
+            with _running(source, self.lang), listening(self._progress):
                 value = execute(self.scope, statement)
-            yield Step(source, statement.span, value, is_silent(statement))
+            yield Step(source, statement.span, value, is_silent(statement), self.lang)
 
     def evaluate(self, source: str, /, **variables: object) -> Any:
         """The value of the last statement: a `Result`, or a float, string or array."""

@@ -39,7 +39,7 @@ class _Magic:
             for last in self.session.steps(cell):
                 if not last.silent and last.value is not None:
                     last.describe()
-                    display(Result(last.value))  # type: ignore[no-untyped-call]
+                    display(Result(last.value, last.lang))  # type: ignore[no-untyped-call]
             if line.strip() and last is not None:
                 self.shell.user_ns[line.strip()] = last.to_python()
         except BayesError as error:

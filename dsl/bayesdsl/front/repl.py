@@ -19,7 +19,7 @@ from bayesdsl.front.terminal import Terminal
 from bayesdsl.interpreter.scope import Host
 from bayesdsl.interpreter.statements import VOCABULARY
 from bayesdsl.interpreter.values import noun
-from bayesdsl.messages import N_, tr, trn
+from bayesdsl.messages import N_, language, tr, trn
 from bayesdsl.render.cells import printable
 from bayesdsl.render.saving import save
 from bayesdsl.syntax.parser import MOST_BYTES, UnfinishedInput, parse
@@ -67,7 +67,7 @@ def _submit_if_finished(event: KeyPressEvent) -> None:
 
 class Repl:
     def __init__(self, terminal: Terminal) -> None:
-        self.terminal, self.session = terminal, Session(progress=terminal.progress)
+        self.terminal, self.session = terminal, Session(progress=terminal.progress, lang=language())
         self.host = self.session.scope.host = _RememberingHost(**vars(self.session.scope.host))
         self.worked: list[tuple[str, dict[str, Path]]] = []
         self.commands: dict[str, Callable[[str], None]] = {"names": self._names, "load": self._load, "save": self._save}
@@ -79,7 +79,7 @@ class Repl:
                 self.worked.append((step.text, self.host.seen))
             self.host.seen = {}
             if not step.silent:
-                self.terminal.show(step.describe(), after_another=shown > 0)
+                self.terminal.show(step, after_another=shown > 0)
                 shown += 1
 
     def _names(self, _: str) -> None:

@@ -19,9 +19,12 @@ def _markdown(between: str) -> str:
     """The comments as Markdown. One # only marks a comment, so a heading is `# # Title`, or starts with two or more."""
     lines = (
         line.strip() if line.lstrip().startswith("#") and not line.startswith("#!") else ""
-        for line in between.splitlines()
+        for line in re.sub(r"(?m)^\s*?＃+", lambda marks: marks[0].replace("＃", "#"), between).splitlines()
     )
-    return "\n".join(line if re.match(r"#{2,6} ", line) else re.sub(r"^#+'? ?", "", line) for line in lines).strip()
+    return "\n".join(
+        line.replace("　", " ", 1) if re.match(r"#{2,6}[ 　]", line) else re.sub(r"^#+'?[ 　]?", "", line)
+        for line in lines
+    ).strip()
 
 
 class Report:
@@ -37,14 +40,16 @@ class Report:
 
     def _comments(self, stop: int) -> str:
         text = _markdown(self.source[self._read_to : stop])
-        if not self._read_to and (title := re.match(r"\s*# (?:# (.+)|([^#\n]{1,100})(?=\r?\n#?\s*\n))", self.source)):
+        if not self._read_to and (
+            title := re.match(r"\s*[#＃][ 　](?:[#＃][ 　](.+)|([^#\n]{1,100})(?=\r?\n#?\s*\n))", self.source)
+        ):
             self.title, text = title[1] or title[2], text.partition("\n")[2]
         return text
 
     def add(self, step: Step) -> None:
         """Takes in a statement that has run, and the comments above it."""
         comments = self._comments(step.span.start)
-        aside = re.compile(r"[ \t]*#.*|").match(self.source, step.span.end)
+        aside = re.compile(r"[ \t　]*[#＃].*|").match(self.source, step.span.end)
         self._read_to = aside.end() if aside else step.span.end
         code = self.source[step.span.start : self._read_to].expandtabs(4)
         if not comments and self.sections and self.sections[-1].description is None:

@@ -8,10 +8,12 @@ import time
 from collections.abc import Callable
 from typing import TextIO
 
+from bayesdsl.api.session import Step
 from bayesdsl.errors import BayesError
+from bayesdsl.messages import ENGLISH, tr
 from bayesdsl.render.description import Description
 from bayesdsl.render.records import as_csv, as_json
-from bayesdsl.render.text import as_markdown, as_text, error_text
+from bayesdsl.render.text import as_markdown, as_text, display_width, error_text
 
 FORMATS: dict[str, Callable[[Description], str]] = {
     "text": as_text,
@@ -45,14 +47,15 @@ class Terminal:
             self.clear_progress()
             in_place = sys.stderr.isatty()
             print(message, end="\r" if in_place else "\n", file=sys.stderr, flush=True)
-            self._progress_width = len(message) * in_place
+            self._progress_width = display_width(message) * in_place
 
     def clear_progress(self) -> None:
         if self._progress_width:
             print(" " * self._progress_width, end="\r", file=sys.stderr, flush=True)
         self._quiet_since, self._progress_width = time.monotonic(), 0
 
-    def show(self, description: Description, *, after_another: bool = False) -> None:
+    def show(self, step: Step, *, after_another: bool = False) -> None:
+        description = (step._replace(lang=ENGLISH) if self.format in ("json", "csv") else step).describe()
         self.clear_progress()
         text = FORMATS[self.format](description)
         if self.format == "text" and description.title and wants_colour(sys.stdout):
@@ -63,5 +66,7 @@ class Terminal:
         self.clear_progress()
         text = error_text(error, origin)
         if wants_colour(sys.stderr):
-            text = re.sub(r"(?m)^Error:|\^+$", lambda match: f"\x1b[31m{match[0]}\x1b[0m", text)
+            text = re.sub(
+                rf"(?m)^{tr('Error: {message}', message='')}|\^+$", lambda match: f"\x1b[31m{match[0]}\x1b[0m", text
+            )
         print(text, file=sys.stderr)

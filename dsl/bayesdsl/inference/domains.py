@@ -77,6 +77,7 @@ def between(low: float, high: float) -> Domain:
 NUMBER = Domain(N_("a number no larger than 1e100"), lambda x: np.abs(x) <= LARGEST)
 NUMBER_OR_MISSING = Domain(NUMBER.words, lambda x: ~(np.abs(x) > LARGEST))
 POSITIVE = Domain(N_("above 0 (from 1e-100 to 1e100)"), lambda x: (x >= 1 / LARGEST) & (x <= LARGEST))
+NOT_NEGATIVE = Domain(N_("0 or more"), lambda x: (x >= 0) & np.isfinite(x))
 FRACTION = between(0, 1)
 PROBABILITY = Domain(N_("from 0 to 1"), lambda x: (x >= 0) & (x <= 1))
 COUNT = whole_numbers(0)

@@ -14,11 +14,12 @@ from bayesdsl.inference.axes import REAL_LINE, Axis
 from bayesdsl.inference.domains import require
 from bayesdsl.inference.hypothesis import Composite, Hypothesis, Point
 from bayesdsl.inference.likelihood import Likelihood
-from bayesdsl.inference.priors import Prior, Uniform
+from bayesdsl.inference.priors import Discrete, Prior, Uniform
 from bayesdsl.messages import N_, tr
 from bayesdsl.numerics.arrays import EPSILON, Floats, Ints, Selection, blocks, clamp, floats, stretch
 from bayesdsl.numerics.quadrature import Integral, Peak, integrate
-from bayesdsl.numerics.special import LOG_2
+from bayesdsl.numerics.special import LOG_2, log_or_minus_infinity
+from bayesdsl.numerics.sums import Sum
 from bayesdsl.progress import report_progress, within
 
 ROWS_A_BLOCK = 128  # of quadrature, which holds some 100 points a row at a time
@@ -28,11 +29,11 @@ _END_OF_LINE = 1e200
 TOLERANCE = 1e-6  # of the larger of 1 and the log Bayes factor; past it a result is refused
 TABLE_TOLERANCE = 5e-3  # the same, where the likelihood itself is tabulated
 IMPOSSIBLE = -1e150
-SAMPLING_METHODS = ("bridge", "nested")
+SAMPLING_METHODS = (N_("bridge"), N_("nested"))
 
 
 def _roughest(methods: Iterable[str]) -> str:
-    return max(methods, key=lambda method: {"exact": 0, "quadrature": 1}.get(method, 2))
+    return max(methods, key=lambda method: {"exact": 0, N_("quadrature"): 1}.get(method, 2))
 
 
 class Estimate(NamedTuple):
@@ -96,9 +97,23 @@ def log_likelihood_on(axis: Axis, likelihood: Likelihood, u: Floats) -> Floats:
     return likelihood.log_likelihood(u if likelihood.axis is axis else axis.from_line(u))
 
 
-def joint_integral(likelihood: Likelihood, composite: Composite) -> Integral:
-    """Likelihood times prior over the region, along `integration_axis`, with the prior not yet renormalised."""
+def _on_line(axis: Axis, x: Floats) -> Floats:
+    return clamp(axis.to_line(x), -_END_OF_LINE, _END_OF_LINE)
+
+
+def joint_sum(likelihood: Likelihood, composite: Composite) -> Sum:
+    """The same as `joint_integral`, for a discrete prior."""
     prior = composite.prior
+    assert isinstance(prior, Discrete)
+    u = _on_line(likelihood.axis, x := prior.values.T)
+    logs = log_or_minus_infinity(prior.weights.T * composite.contains(x)) + likelihood.log_likelihood(u)
+    return Sum(u[:, 0], np.broadcast_to(logs, (len(u), max(likelihood.size, composite.size))))
+
+
+def joint_integral(likelihood: Likelihood, composite: Composite) -> Integral | Sum:
+    """Likelihood times prior over the region, along `integration_axis`, with the prior not yet renormalised."""
+    if isinstance(prior := composite.prior, Discrete):
+        return joint_sum(likelihood, composite)
     axis = integration_axis(likelihood, prior)
 
     def log_joint(u: Floats, rows: Ints) -> Floats:
@@ -133,6 +148,8 @@ _UNKNOWN = exactly(floats(np.nan))
 def _closed_log_mass(composite: Composite) -> Floats:
     if composite.is_unrestricted():
         return floats(0)
+    if isinstance(composite.prior, Discrete):
+        return joint_sum(NoData(REAL_LINE), composite).log_value
     prior, total = composite.prior, floats(-np.inf)
     least, most = prior.support()
     for low, high in composite.intervals():
@@ -242,8 +259,9 @@ def log_marginal(likelihood: Likelihood, hypothesis: Hypothesis, *, general: boo
             method = _roughest([method, used])
         return Estimate(values, errors, method)
     if isinstance(hypothesis, Point):
-        u = clamp(likelihood.axis.to_line(hypothesis.value), -_END_OF_LINE, _END_OF_LINE)
-        return exactly(stretch(likelihood.log_likelihood(u), size))
+        return exactly(stretch(likelihood.log_likelihood(_on_line(likelihood.axis, hypothesis.value)), size))
+    if isinstance(hypothesis.prior, Discrete):
+        return exactly(_by_quadrature(_UNKNOWN, likelihood, hypothesis, adaptive_only=True).log_value)
     found = _by_quadrature(
         _UNKNOWN if general else _fast_route(likelihood, hypothesis), likelihood, hypothesis, general
     )

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from bayesdsl.inference.priors import Prior
-from bayesdsl.numerics.arrays import Batch, Floats, Selection, clamp, floats, pick
+from bayesdsl.numerics.arrays import Batch, Floats, Mask, Selection, clamp, floats, pick
 from bayesdsl.numerics.quadrature import Interval
 
 Region: TypeAlias = tuple[Interval, ...]
@@ -54,6 +54,10 @@ class Composite:
         """The region, cut down to where the prior has mass."""
         least, most = self.prior.support()
         return tuple((clamp(low, least, most), clamp(high, least, most)) for low, high in self.region)
+
+    def contains(self, x: Floats) -> Mask:
+        """Whether each value lies in the region."""
+        return np.asarray(np.any(np.broadcast_arrays(*((x >= low) & (x <= high) for low, high in self.region)), axis=0))
 
     def is_unrestricted(self) -> bool:
         if self.region is EVERYWHERE:

@@ -16,11 +16,16 @@ class Likelihood(Batch):
     axis: ClassVar[Axis] = REAL_LINE
     shortcut_method: ClassVar[str] = "exact"
     extra_names: ClassVar[tuple[str, ...]] = ()
+    measure: ClassVar[str] = ""  # "probability", "density" or "conditional", if its constant is known
     is_smooth: ClassVar[bool] = False  # with one peak, from which it falls faster than exponentially or about so
     heavy_tailed: ClassVar[bool] = False  # so that several of them multiplied may have several peaks
 
     def log_likelihood(self, u: Floats) -> Floats:
         """At positions on the axis's line, up to a constant for each row. Rows run along the last axis."""
+        raise NotImplementedError
+
+    def log_constant(self) -> Floats:
+        """What `log_likelihood` leaves out, if it has a `measure`."""
         raise NotImplementedError
 
     def peaks(self) -> list[Peak]:
@@ -31,7 +36,7 @@ class Likelihood(Batch):
         """In its own height, if it is only approximate."""
         return None
 
-    def extras(self, prior: Prior) -> Mapping[str, Floats]:
+    def extras(self, prior: Prior, level: float) -> Mapping[str, Floats]:
         """The fields named in `extra_names`, under that prior with no region."""
         return {}
 

@@ -51,19 +51,28 @@ class Model:
         """Its own and then the others', for a kind of model that can share work among them."""
         return [model.log_marginal() for model in (self, *others)]
 
+    @property
+    def measure(self) -> str:
+        """As `Likelihood.measure`: what `log_whole` is the log of, if it has that."""
+        return ""
+
+    def log_whole(self, first: Self) -> Floats:
+        """Its log marginal likelihood with every constant, as the null model of a test of the other."""
+        raise NotImplementedError
+
     def has_posterior(self) -> bool:
         """Whether it has parameters to estimate."""
         return False
 
-    def posterior(self) -> Posterior:
-        """Of its parameters."""
+    def posterior(self, level: float) -> Posterior:
+        """Of its parameters, with intervals that hold that share of it."""
         raise NotImplementedError
 
     def p_value(self, null: Self) -> Floats | None:
         """Of the classical test against that null model, if there is one."""
         return None
 
-    def extras(self, null: Self) -> Mapping[str, Floats]:
+    def extras(self, null: Self, level: float) -> Mapping[str, Floats]:
         """Further fields of a test against that null model, by name."""
         return {}
 
@@ -101,7 +110,7 @@ class Model:
 
     def counts(self) -> tuple[int, Ints]:
         """How many observations it has, and the numbers of first ones on which it may be fitted."""
-        hint = tr("Test the raw data with a formula, as in: test x y ~ 1")
+        hint = tr("Test the raw data with a formula, as in: test y ~ 1")
         raise BayesError(tr("These data are not in rows, so there is no path to follow."), hint)
 
     def first_rows(self, counts: Ints) -> Self:

@@ -21,7 +21,7 @@ from bayesdsl.numerics.bumps import Bump
 
 
 class Summary(NamedTuple):
-    """The median, the central 95% interval and the mean."""
+    """The median, the central interval and the mean."""
 
     median: Floats
     lower: Floats
@@ -29,11 +29,14 @@ class Summary(NamedTuple):
     mean: Floats
 
 
-SUMMARY_QUANTILES = floats([0.5, 0.025, 0.975])
+def central(level: float) -> Floats:
+    """The probabilities of the median, and of the ends of a central interval."""
+    return floats([0.5, (1 - level) / 2, (1 + level) / 2])
 
 
-def summarise(likelihood: Likelihood, hypothesis: Hypothesis, probabilities: Floats = SUMMARY_QUANTILES) -> Summary:
-    size = max(likelihood.size, hypothesis.size)
+def summarise(likelihood: Likelihood, hypothesis: Hypothesis, level: float) -> Summary:
+    """Of each row."""
+    size, probabilities = max(likelihood.size, hypothesis.size), central(level)
     if isinstance(hypothesis, Point):
         return Summary(*[stretch(hypothesis.value, size)] * 4)
     axis = integration_axis(likelihood, hypothesis.prior)

@@ -7,9 +7,10 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy import special
 
+from bayesdsl.errors import BayesError
 from bayesdsl.inference.axes import CORRELATIONS, HALF_LINE, REAL_LINE, UNIT_INTERVAL, Axis
-from bayesdsl.inference.domains import FRACTION, NUMBER, POSITIVE, Domain, require
-from bayesdsl.messages import N_
+from bayesdsl.inference.domains import FRACTION, NOT_NEGATIVE, NUMBER, POSITIVE, Domain, require
+from bayesdsl.messages import N_, tr
 from bayesdsl.numerics.arrays import Batch, Floats, floats, typed
 from bayesdsl.numerics.quadrature import Interval, Peak
 from bayesdsl.numerics.special import (
@@ -434,6 +435,28 @@ class HalfCauchy(_Folded):
 
 
 @dataclass(frozen=True, eq=False)
+class Discrete(Prior):
+    """A prior on a few values, which are equally likely unless they are given weights."""
+
+    name = "discrete"
+    parameters: ClassVar = {"values": NUMBER, "weights": NOT_NEGATIVE}
+    values: Floats  # (1, value)
+    weights: Floats  # which sum to 1
+
+    def log_density(self, u: Floats) -> Floats:
+        raise BayesError(tr("A discrete prior has no density, so it cannot be used here."))
+
+    def peak(self) -> Peak:
+        return Peak(self.weights @ self.values[0], floats(np.ptp(self.values) or 1))
+
+    def quantile(self, probability: Floats) -> Floats:
+        return typed(np.quantile(self.values[0], probability, weights=self.weights[0], method="inverted_cdf"))
+
+    def support(self) -> Interval:
+        return self.values.min(axis=1), self.values.max(axis=1)
+
+
+@dataclass(frozen=True, eq=False)
 class Dirichlet(Distribution):
     """A prior for the shares of several categories. dirichlet(1) is flat; a vector gives each category its own."""
 
@@ -457,6 +480,6 @@ DISTRIBUTIONS: dict[str, type[Distribution]] = {
     kind.name: kind
     for kind in (
         *(Beta, Normal, Cauchy, StudentT, Uniform, Gamma, StretchedBeta, LogitLogistic, Dirichlet, ZellnerSiow),
-        *(HalfNormal, HalfCauchy, Exponential, LogNormal, InverseGamma, KendallBeta),
+        *(HalfNormal, HalfCauchy, Exponential, LogNormal, InverseGamma, KendallBeta, Discrete),
     )
 }

@@ -7,7 +7,7 @@ import numpy as np
 from bayesdsl.inference.axes import REAL_LINE
 from bayesdsl.inference.hypothesis import Composite
 from bayesdsl.inference.likelihood import Likelihood
-from bayesdsl.inference.priors import Prior, Uniform
+from bayesdsl.inference.priors import Discrete, Prior, Uniform
 from bayesdsl.numerics import bumps
 from bayesdsl.numerics.arrays import Floats, Ints, Mask, blocks, clamp, stretch
 from bayesdsl.numerics.quadrature import Interval
@@ -22,6 +22,7 @@ def applies(likelihood: Likelihood, prior: Prior) -> bool:
     return (
         likelihood.is_smooth
         and prior.axis is likelihood.axis
+        and not isinstance(prior, Discrete)
         and (likelihood.axis is REAL_LINE or not isinstance(prior, Uniform))
     )
 

@@ -9,12 +9,13 @@ from bayesdsl.interpreter.functions.files import read
 from bayesdsl.interpreter.scope import Scope, Value
 from bayesdsl.interpreter.values import as_flag, as_number, as_table, as_text, one_of
 from bayesdsl.messages import N_, tr
+from bayesdsl.results.record import LEVEL
 from bayesdsl.syntax import nodes
 from bayesdsl.tables.table import Table
 from bayesdsl.tables.vector import Vector
 
 DEFAULT_SEED = 1
-
+_LEVELS = Domain(N_("from 0.01 to 0.9999"), lambda x: (x >= 0.01) & (x <= 0.9999))
 _HABITS = {
     "alternative": N_("Write the hypothesis itself, such as delta>0 or p<0.5. With none, the test is two-sided."),
     "paired": N_("Name the column that links the pairs, as in subject=id, or test the differences: after - before ~ 1"),
@@ -27,7 +28,7 @@ _HABITS = {
     "var.equal": N_("Write variance=equal or variance=unequal."),
     "formula": N_("Write the formula on its own: test y ~ group data=d"),
     "sampleType": N_("Write sampling=rows, columns, joint, poisson or hypergeometric."),
-    "conf.level": N_("Intervals are always central 95% intervals."),
+    "conf.level": N_("Write level=0.89."),
     "x": N_("For counts write k= and n=. For raw data write a formula, such as: test y ~ 1"),
     "y": N_("For raw data write a formula, such as: test y ~ group, or test ~ x + y"),
     "subset": N_("Choose the rows first: data=subset(d, condition)"),
@@ -100,6 +101,14 @@ class Arguments:
 
     def seed(self) -> int:
         return int(self.number("seed", COUNT, DEFAULT_SEED))
+
+    def level(self, usual: float = LEVEL) -> float:
+        """`level=`, of intervals."""
+        if "level" in self and not {"ci", "lower"}.isdisjoint(self.given):
+            message = tr("level could be meant for the interval given, which is read as 95%, or for the result's.")
+            hint = tr("Give the standard error in its place: estimate= and se=, on the log scale for a ratio.")
+            raise BayesError(message, hint, span=self.span("level"))
+        return self.number("level", _LEVELS, usual)
 
     def table(self) -> Table | None:
         """`data=`, as a table or a path."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from bayesdsl.analysis.outcome import Outcome
 from bayesdsl.errors import BayesError, did_you_mean, listing
+from bayesdsl.inference.priors import DISTRIBUTIONS
 from bayesdsl.interpreter import indexing, operators
 from bayesdsl.interpreter.functions import FUNCTIONS
 from bayesdsl.interpreter.functions.basic import concatenate
@@ -211,7 +212,7 @@ class Evaluator:
         return Evaluator(self.scope, table or self.table)(node)
 
     def _call(self, call: nodes.Call) -> Value:
-        name = call.function.text
+        name = folded if (folded := call.function.text.casefold()) in DISTRIBUTIONS else call.function.text
         if name not in FUNCTIONS:
             hint = tr(_R_FUNCTIONS[name]) if name in _R_FUNCTIONS else did_you_mean(name, FUNCTIONS)
             raise BayesError(

@@ -30,8 +30,10 @@ from bayesdsl.tables.vector import Vector
 def read_prior(evaluate: Evaluator, argument: nodes.Argument, family: Family, null: Floats) -> Distribution:
     node = argument.value
     try:
-        is_preset = isinstance(node, nodes.Name) and node.text in PRESETS and node.text not in evaluate.scope.names
-        value = Vector.of_text([node.text]) if is_preset and isinstance(node, nodes.Name) else evaluate(node)
+        is_preset = (
+            isinstance(node, nodes.Name) and node.text.casefold() in PRESETS and node.text not in evaluate.scope.names
+        )
+        value = Vector.of_text([node.text.casefold()]) if is_preset and isinstance(node, nodes.Name) else evaluate(node)
         if isinstance(value, Distribution):
             return value
         if not (isinstance(value, Vector) and value.kind == "text" and as_text("prior", value) in PRESETS):

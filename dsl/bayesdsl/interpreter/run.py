@@ -78,4 +78,6 @@ def execute(scope: Scope, statement: nodes.Statement) -> Value | None:
 
 def is_silent(statement: nodes.Statement) -> bool:
     """Whether a script shows nothing for it, as R shows nothing for an assignment."""
+    if isinstance(statement, nodes.Call):
+        return statement.function.text == "set.seed"
     return isinstance(statement, nodes.Assignment | nodes.Replacement | nodes.LikelihoodLine | nodes.ModelBlock)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
+
 from bayesdsl.analysis.outcome import Outcome
 from bayesdsl.errors import BayesError
 from bayesdsl.inference.priors import Distribution
@@ -19,8 +21,9 @@ Value: TypeAlias = Vector | Table | Distribution | Outcome
 @dataclass
 class Host:
     folder: Path | None  # that paths are relative to; None forbids all use of files
-    draw: Callable[[Chart, Path, bool], str]  # given a file, or else a folder; says where the figure went
+    draw: Callable[[Chart, Path, bool], list[str]]  # given a file or a folder; says where it went, and any flaw
     inputs: set[Path] = field(default_factory=set)  # the files that have been read
+    random: "np.random.Generator | None" = None  # the stream of the r functions, once one has been called
 
     def path(self, written: str) -> Path:
         if self.folder is None:

@@ -60,6 +60,8 @@ def models_of(
     """One model a hypothesis, with H0 last. The study comes back with whatever the hypotheses added to it."""
     method, family = arguments.word("method", METHODS), study.family
     if not isinstance(family, ParameterFamily):
+        if "level" in arguments and not study.data.likelihood.extra_names:
+            raise BayesError(tr("{name} has no effect here.", name="level"), tr("Leave it out."), argument="level")
         study, priors = joint_priors(arguments.evaluate, study, sides)
         return study, [JointModel(study.data, prior, method) for prior in priors]
     study, claims = parameter_hypotheses(arguments.evaluate, study, sides, with_null=with_null)
@@ -83,7 +85,7 @@ def _tau_prior(family: ParameterFamily, first: ParameterModel, null: ParameterMo
         if max(first.hypothesis.size, null.hypothesis.size) > 1:
             raise BayesError(tr("The default prior of tau follows H1's, so with several of those, give tau=."))
         if (value := first.null_value(null)) is None:  # an interval stands for its middle
-            value = posterior.summarise(NoData(REAL_LINE), null.hypothesis).median
+            value = posterior.summarise(NoData(REAL_LINE), null.hypothesis, 0.5).median
         scale = 0.15 * 2**0.5 * median_distance(first.hypothesis, float(value[0]), REAL_LINE)
     return InverseGamma(floats(1), floats(scale)).checked()
 
@@ -118,7 +120,7 @@ def data_text(study: Study) -> str:
     return study.family.summary(study.stats, **study.options) if study.data.size == 1 else ""
 
 
-def about(label: str | None, study: Study, models: Sequence[SummaryModel]) -> About:
+def about(label: str | None, study: Study, models: Sequence[SummaryModel], level: float) -> About:
     """The words for these models of the study."""
     kind, first = study.title or tr(study.family.title), models[0]
     if isinstance(first, MetaModel):
@@ -127,7 +129,7 @@ def about(label: str | None, study: Study, models: Sequence[SummaryModel]) -> Ab
     else:
         data = data_text(study)
     texts, parameter = [_text(study, model) for model in models], getattr(first, "parameter", "")
-    return About(label, kind, data, texts, study.notes, study.dropped, parameter, groups=study.groups)
+    return About(label, kind, data, texts, study.notes, study.dropped, parameter, groups=study.groups, level=level)
 
 
 def count_rows(models: Sequence[SummaryModel]) -> int:
@@ -172,7 +174,9 @@ def conclusion(words: About, study: Study, models: Sequence[SummaryModel], log_o
         return Comparison(words, hypothesis_names(len(models)), models, log_odds, origin).made_from(study.source)
     if len(log_odds) not in (1, rows):
         raise BayesError(
-            tr("odds is one number, the prior odds of H1 to H0."), tr("For 1 to 4, write odds=1/4."), argument="odds"
+            tr("odds is one number, the prior odds of H1 to H0."),
+            tr("For odds of 1 to 4, write odds=1/4."),
+            argument="odds",
         )
     if isinstance(models[0], MetaModel):
         n = None if n is None else stretch(n, study.data.size).sum(keepdims=True)

@@ -125,3 +125,20 @@ def hermite_pair(
     logs = function(centre + width * points) + np.log(weights * width)
     rough, fine = (log_sum_exp(part, axis=0) for part in np.split(logs, nodes[:1]))
     return fine, np.abs(rough - fine)
+
+
+def log_poisson_peak(count: Floats) -> Floats:
+    """The log probability of a count, when that is also the mean."""
+    return np.where(count > 0, log_gamma_peak(positive := np.where(count > 0, count, 1)) - np.log(positive), 0)
+
+
+def log_binomial_peak(k: Floats, n: Floats) -> Floats:
+    """The log probability of k successes in n, when the chance is k / n."""
+    return log_poisson_peak(k) + log_poisson_peak(n - k) - log_poisson_peak(n)
+
+
+def log_multinomial(counts: Floats, shares: Floats) -> Floats:
+    """The log probability of counts, with the categories along the last axis."""
+    total = counts.sum(axis=-1, keepdims=True)
+    each = poisson_kernel(counts, log_or_minus_infinity(total * shares)) + log_poisson_peak(counts)
+    return typed(each.sum(axis=-1) - log_poisson_peak(total[..., 0]))

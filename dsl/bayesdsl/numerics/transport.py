@@ -26,7 +26,10 @@ class Transport(NamedTuple):
     @staticmethod
     def of(centre: float, sd: float, logs: Floats) -> "Transport":
         """From the log density on `grid`."""
-        x, heights = centre + sd * _FINE, np.exp(refinement() @ np.fmax(logs - np.fmax.reduce(logs), -40))
+        x, heights = (
+            centre + sd * _FINE,
+            np.exp(refinement() @ np.fmax(logs - np.fmax.reduce(logs, initial=-1e300), -40)),
+        )
         masses = np.diff(x) * (heights[1:] + heights[:-1])
         scores = special.ndtri(np.minimum(np.cumsum(masses) / masses.sum(), 1))
         inside = np.flatnonzero((np.abs(scores) < _REACH) & (np.diff(scores.clip(-9, 9), prepend=-9) > 1e-6))

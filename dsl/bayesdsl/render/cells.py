@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesdsl.messages import tr
+from bayesdsl.messages import english, tr
 from bayesdsl.render import notation
 from bayesdsl.render.description import Column, Listing
 from bayesdsl.tables.vector import LARGEST_LOG
@@ -42,7 +42,7 @@ def data(column: Column, beyond_range: str | None = None) -> list[Datum]:
     """Missing values are None. So is a Bayes factor that no float can hold, unless `beyond_range` formats it."""
     vector = column.vector
     if vector.kind == "text" or vector.is_date:
-        return list(vector.labels())
+        return [label and english(label) for label in vector.labels()]
     finite = np.isfinite(vector.values)
     plain: NDArray[Any] = vector.values
     if vector.kind == "logical":

@@ -15,6 +15,7 @@ class Series(NamedTuple):
         "line",
         "dashed",
         "points",
+        "stems",
         "area",
         "bars",
         "ranges",

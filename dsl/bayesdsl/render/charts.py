@@ -58,6 +58,19 @@ def _posterior(plot: curves.PosteriorCurves) -> list[Panel]:
     return [Panel(name, tr("density"), series)]
 
 
+def _priors(plot: curves.PriorCurves) -> list[Panel]:
+    rows = enumerate(zip(plot.names, plot.densities, strict=True))
+    return [Panel("", tr("density"), [Series(name, plot.x, y, "line", colour) for colour, (name, y) in rows])]
+
+
+def _masses(plot: curves.Masses) -> list[Panel]:
+    series = [
+        Series(tr("prior"), plot.x, plot.prior, "stems", 1),
+        Series(tr("posterior"), plot.x, plot.posterior, "stems"),
+    ]
+    return [Panel(plot.parameter, tr("probability"), [each for each in series if len(each.y)])]
+
+
 def _likelihood(plot: curves.LikelihoodCurve) -> list[Panel]:
     series = [Series(tr("likelihood"), plot.x, np.exp(plot.log_likelihood))]
     for colour, (name, point, log) in enumerate(
@@ -99,7 +112,12 @@ def _evidence(plot: curves.EvidenceCurve) -> list[Panel]:
 def _forest(plot: curves.Forest) -> list[Panel]:
     places = _places(plot.ranges.shape[1])
     series = [
-        Series(tr("each study, with a rough 95% interval"), places[:-1], plot.ranges[:, :-1], "ranges"),
+        Series(
+            tr("each study, with a rough {level} interval", level=notation.percent(plot.level)),
+            places[:-1],
+            plot.ranges[:, :-1],
+            "ranges",
+        ),
         Series(tr("the mean under H1, with its interval"), places[-1:], plot.ranges[:, -1:], "ranges", 1),
     ]
     names = [*(tr("study {number}", number=number) for number in range(1, len(places))), tr("mean")]
@@ -112,7 +130,7 @@ def _effects(plot: curves.Effects) -> list[Panel]:
     ranges = np.array([estimates.median, estimates.lower, estimates.upper])[:, shown]
     axis = effects_caption(plot.response, plot.is_restricted or None, plot.ratio) if plot.response else tr("posterior")
     series = Series(
-        tr("median and 95% interval"),
+        tr("median and {level} interval", level=notation.percent(estimates.level)),
         _places(ranges.shape[1]),
         np.log(np.maximum(ranges, 1e-300)) if plot.ratio else ranges,
         "ranges",
@@ -124,8 +142,8 @@ def _beliefs(plot: curves.Beliefs) -> list[Panel]:
     shown = np.sort(np.argsort(-plot.posterior, kind="stable")[:_MOST_BARS])
     rows = _places(len(shown))
     series = [
-        Series(tr("prior"), rows, plot.prior[shown], "bars", 1),
-        Series(tr("posterior"), rows, plot.posterior[shown], "bars"),
+        Series(tr("prior probability"), rows, plot.prior[shown], "bars", 1),
+        Series(tr("posterior probability"), rows, plot.posterior[shown], "bars"),
     ]
     return [Panel("", tr("probability"), series, categories=[plot.names[row] for row in shown.tolist()])]
 
@@ -152,7 +170,10 @@ def _ranges(plot: curves.Ranges) -> list[Panel]:
     estimates, names = plot.estimates, plot.estimates.names or ()
     ranges = np.array([estimates.median, estimates.lower, estimates.upper])
     series = Series(
-        tr("estimate and 95% interval"), _places(len(names)), np.log(ranges) if plot.are_ratios else ranges, "ranges"
+        tr("estimate and {level} interval", level=notation.percent(estimates.level)),
+        _places(len(names)),
+        np.log(ranges) if plot.are_ratios else ranges,
+        "ranges",
     )
     return [Panel("", plot.axis, [series], "log" if plot.are_ratios else "linear", categories=names)]
 
@@ -249,6 +270,8 @@ def _stopping(design: SequentialDesign) -> list[Panel]:
 
 _PANELS: dict[type[Record], Callable[[Any], list[Panel]]] = {
     curves.PosteriorCurves: _posterior,
+    curves.PriorCurves: _priors,
+    curves.Masses: _masses,
     curves.LikelihoodCurve: _likelihood,
     curves.EvidenceCurve: _evidence,
     curves.Forest: _forest,

@@ -6,6 +6,7 @@ from bayesdsl.errors import BayesError
 from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats, Ints, floats
 from bayesdsl.render.chart import Panel, Series
+from bayesdsl.render.notation import percent
 from bayesdsl.results.descriptives import Cells, Histogram, Means, Residuals, Scatter, Survival
 
 _GOLDEN = (5**0.5 - 1) / 2  # its multiples spread points evenly, and the same way on every run
@@ -40,7 +41,7 @@ def cells(plot: Cells) -> list[Panel]:
             series += [Series("", places, ranges[0], "line", trace)] if trace_name else []
             series.append(Series(f"{trace_name}: {level}" if trace_name else "", places, ranges, "intervals", trace))
         axis, heading = (
-            tr("{response} (means and 95% intervals)", response=plot.response),
+            tr("{response} (means and {level} intervals)", response=plot.response, level=percent(plot.level)),
             f"{panel_name}: {title}" if panel_name else "",
         )
         panels.append(Panel(x_name, axis, series, ticks=ticks, title=heading, is_beside=True, from_zero=False))
@@ -61,7 +62,11 @@ def means(record: Means) -> list[Panel]:
     )
     factors = {names[i]: record.labels[names[i]].levels for i in order}
     ranges = ranges.reshape(3, *[1] * (3 - len(names)), *ranges.shape[1:])
-    return cells(Cells(record.about.parameter, factors, ranges, floats([]), np.zeros((3, 0), np.int64), None, 0))
+    return cells(
+        Cells(
+            record.about.parameter, factors, ranges, floats([]), np.zeros((3, 0), np.int64), None, 0, record.about.level
+        )
+    )
 
 
 def scatter(plot: Scatter) -> list[Panel]:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from bayesdsl.errors import BayesError
-from bayesdsl.messages import tr
+from bayesdsl.messages import english, tr
 from bayesdsl.render.cells import Datum, data
 from bayesdsl.render.description import Column
 from bayesdsl.render.records import inert
@@ -34,7 +34,7 @@ def _csv_cells(column: Column) -> list[Datum]:
     vector = _as_labelled(column).vector
     if vector.kind != "number":
         factor = vector.as_factor()
-        vector = replace(factor, levels=tuple(map(inert, factor.levels)))
+        vector = replace(factor, levels=tuple(inert(english(level)) for level in factor.levels))
     return data(column._replace(vector=vector), beyond_range="{}")
 
 

@@ -7,7 +7,6 @@ import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,44 +15,48 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis, YAxis
 from matplotlib.figure import Figure
-from matplotlib.font_manager import get_font_names
 from matplotlib.ticker import FixedLocator, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from bayesdsl.messages import tr
 from bayesdsl.render import notation
 from bayesdsl.render.cells import printable
 from bayesdsl.render.chart import Chart, Panel, Series
+from bayesdsl.render.fonts import families_for
 from bayesdsl.render.saving import save
+from bayesdsl.render.text import display_width
 from bayesdsl.results.evidence import LABELS, THRESHOLDS
 
 # Okabe and Ito's palette. Lines also differ in dash and points in shape, so that figures survive in grey.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 _DASHES = ("-", (0, (6, 1.5)), (0, (5, 1.5, 1, 1.5)), (0, (1.2, 1.2)))
 _MARKERS = "osD^"
-_EAST_ASIAN_FONTS = ("Noto Sans CJK JP", "Hiragino Sans", "Yu Gothic", "Microsoft YaHei", "Malgun Gothic")
 _WIDTH = 6.8  # inches: the text width of a journal page
 _UNDATED: dict[str, dict[str, Any]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
-@cache
-def _style() -> dict[Any, Any]:
-    return {
-        "font.family": ["DejaVu Sans", *(name for name in _EAST_ASIAN_FONTS if name in get_font_names())],
-        "font.size": 9,
-        "text.parse_math": False,  # a label such as $x$ is the user's text
-        "text.usetex": False,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "pdf.fonttype": 42,
-        "svg.hashsalt": "bayesdsl",
-    }
+_STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "text.parse_math": False,  # a label such as $x$ is the user's text
+    "text.usetex": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "bayesdsl",
+}
 
 
 @contextmanager
-def _styled() -> Iterator[None]:
-    with matplotlib.rc_context(_style()), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+def _styled(chart: Chart) -> Iterator[None]:
+    with matplotlib.rc_context(_STYLE | {"font.family": families_for(chart)}), warnings.catch_warnings():
+        warnings.filterwarnings(
+            "ignore", "Glyph .* missing|Matplotlib currently does not support"
+        )  # we say so ourselves
         yield
+
+
+def _wrapped(text: str, most: int, columns: int) -> str:
+    shown = printable(text)[:most]
+    return textwrap.fill(shown, columns * len(shown) // max(display_width(shown), 1) or 1)
 
 
 def _log_ticks(axis: Axis, low: float, high: float, as_fractions: bool) -> None:
@@ -124,7 +127,9 @@ def _series(axes: Axes, series: Series, several_lines: bool) -> Any:
             capsize=3,
             zorder=5,
         )
-    if series.style == "points":
+    if series.style == "stems":
+        axes.vlines(series.x, 0, series.y, colour, linewidth=0.8)
+    if series.style in ("points", "stems"):
         size = 6 if len(series.x) < 50 else 2.5
         return axes.plot(series.x, series.y, marker, color=colour, markersize=size, clip_on=False, zorder=4)[0]
     dashes = _DASHES[series.colour % len(_DASHES)] if several_lines else "-"
@@ -139,7 +144,7 @@ def _upright(axes: Axes, panel: Panel) -> list[Any]:
     axes.set_title(printable(panel.title)[:60], size=9)
     if panel.ticks:
         labels = [printable(tick)[:30] for tick in panel.ticks]
-        is_crowded = max(map(len, labels)) * len(labels) > 75 * axes.get_position().width
+        is_crowded = max(map(display_width, labels)) * len(labels) > 75 * axes.get_position().width
         slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
         axes.set_xticks(range(len(labels)), labels, **slant)
         axes.set_xlim(-0.55, len(labels) - 0.45)
@@ -186,7 +191,7 @@ def _sideways(axes: Axes, panel: Panel) -> list[Any]:
             size=8,
         )
         handles.append(bars)
-    axes.set_yticks(range(len(panel.categories)), [textwrap.fill(printable(c)[:150], 45) for c in panel.categories])
+    axes.set_yticks(range(len(panel.categories)), [_wrapped(c, 150, 45) for c in panel.categories])
     axes.invert_yaxis()
     axes.set(xlabel=printable(panel.y_label), ylabel=printable(panel.x_label))
     axes.use_sticky_edges = panel.y_scale == "linear"
@@ -264,16 +269,16 @@ def _draw(chart: Chart, figure: Figure) -> None:
             axes.set_yticks([])
             axes.spines["left"].set_visible(False)
     if chart.title:
-        figure.suptitle(textwrap.fill(printable(chart.title)[:300], int(12.5 * figure.get_figwidth())), size=10)
+        figure.suptitle(_wrapped(chart.title, 300, int(12.5 * figure.get_figwidth())), size=10)
     if legend:
-        columns = 2 if max(map(len, legend)) > 20 else 4
+        columns = 2 if max(map(display_width, legend)) > 20 else 4
         below: dict[str, Any] = {"loc": "outside lower center", "ncols": columns, "frameon": False}
         figure.legend(legend.values(), legend.keys(), **below)
 
 
 def image(chart: Chart, format: str, dots_an_inch: int = 300) -> bytes:
     buffer = io.BytesIO()
-    with _styled():
+    with _styled(chart):
         _draw(chart, figure := Figure())
         figure.savefig(buffer, format=format, dpi=dots_an_inch, metadata=_UNDATED[format])
     return buffer.getvalue()
@@ -282,7 +287,7 @@ def image(chart: Chart, format: str, dots_an_inch: int = 300) -> bytes:
 def _shown_in_window(chart: Chart) -> bool:
     from matplotlib import pyplot
 
-    with _styled():
+    with _styled(chart):
         figure = pyplot.figure(chart.name)
         if has_screen := figure.canvas.required_interactive_framework is not None:
             _draw(chart, figure)

@@ -13,7 +13,7 @@ BEYOND_RANGE = "beyond Excel's range: use log_bf10"
 
 
 def clipped(text: str) -> str:
-    return text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 3] + "..."
+    return str(text) if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 3] + "..."
 
 
 def column_cells(column: Column) -> list[Cell]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
-from bayesdsl.messages import tr
+from bayesdsl.messages import language, tr
 from bayesdsl.render.cells import preview, printable
 from bayesdsl.render.chart import Chart
 from bayesdsl.render.description import Description, Listing
@@ -57,4 +57,8 @@ def as_html(description: Description) -> str:
 def as_page(title: str, sections: Sequence[Section], provenance: Sequence[Listing]) -> str:
     """A whole report."""
     closing = {"heading": tr("Priors, versions and seeds"), "tables": provenance}
-    return _templates().get_template("page.html").render(title=title, sections=sections, closing=closing)
+    return (
+        _templates()
+        .get_template("page.html")
+        .render(language=language(), title=title, sections=sections, closing=closing)
+    )

@@ -8,7 +8,7 @@ import numpy as np
 from bayesdsl.errors import listing
 from bayesdsl.inference.hypothesis import Hypothesis, Point
 from bayesdsl.inference.priors import Distribution
-from bayesdsl.messages import tr
+from bayesdsl.messages import N_, tr
 from bayesdsl.numerics.arrays import Floats
 from bayesdsl.numerics.quadrature import Interval
 from bayesdsl.results.evidence import labels
@@ -17,7 +17,7 @@ from bayesdsl.results.record import Estimates
 
 def label(log_bf: float) -> str:
     """The strength of the evidence, in words."""
-    return tr(labels(np.array([log_bf])).labels()[0] or "")
+    return tr(str(labels(np.array([log_bf])).labels()[0]))
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -82,15 +82,22 @@ def to_common_digits(values: Sequence[float], spread: float) -> list[str]:
     return [number(value, min(max(3, decimals + math.floor(math.log10(size or 1)) + 1), 15)) for value in values]
 
 
-def with_interval(centre: float, lower: float, upper: float) -> str:
+def percent(level: float) -> str:
+    """The level of an interval."""
+    return f"{100 * level:.6g}%"
+
+
+def with_interval(centre: float, lower: float, upper: float, *, level: float) -> str:
     """To about three digits of the interval's width."""
     shown = to_common_digits([centre, lower, upper], upper - lower)
-    return tr("{centre}, 95% interval [{lower}, {upper}]", centre=shown[0], lower=shown[1], upper=shown[2])
+    message = N_("{centre}, {level} interval [{lower}, {upper}]")
+    return tr(message, centre=shown[0], level=percent(level), lower=shown[1], upper=shown[2])
 
 
 def estimate(estimates: Estimates, row: int = 0) -> str:
     """One median, with its interval."""
-    return with_interval(float(estimates.median[row]), float(estimates.lower[row]), float(estimates.upper[row]))
+    ends = (float(x[row]) for x in (estimates.median, estimates.lower, estimates.upper))
+    return with_interval(*ends, level=estimates.level)
 
 
 def setting(values: Floats, name: str = "...") -> str:

@@ -6,23 +6,24 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bayesdsl.messages import english
 from bayesdsl.render.cells import Datum, data, printable
 from bayesdsl.render.description import Column, Description
 
 
 def as_json(description: Description) -> str:
     """One strict object, on one line."""
-    record: dict[str, object] = {"title": description.title} if description.title else {}
+    record: dict[str, object] = {"title": english(description.title)} if description.title else {}
     for column in description.values:
         values = data(column)
         record[column.name] = values[0] if len(values) == 1 else values
     if description.tables:
         record["tables"] = [
-            {"caption": table.caption, "columns": {column.name: data(column) for column in table.columns}}
+            {"caption": english(table.caption), "columns": {column.name: data(column) for column in table.columns}}
             for table in description.tables
         ]
     if description.notes:
-        record["notes"] = list(description.notes)
+        record["notes"] = list(map(english, description.notes))
     return json.dumps(record, allow_nan=False)
 
 
@@ -35,7 +36,7 @@ def _csv_cells(column: Column) -> list[Datum]:
     if column.vector.kind != "number":
         factor = column.vector.as_factor()
         column = column._replace(
-            vector=replace(factor, levels=tuple(inert(printable(level)) for level in factor.levels))
+            vector=replace(factor, levels=tuple(inert(printable(english(level))) for level in factor.levels))
         )
     return data(column, beyond_range="{}")
 

@@ -6,7 +6,7 @@ import textwrap
 import numpy as np
 
 from bayesdsl.errors import BayesError
-from bayesdsl.messages import tr
+from bayesdsl.messages import Speaking, tr
 from bayesdsl.render.cells import preview, printable, shown
 from bayesdsl.render.description import Column, Description, Listing
 
@@ -76,8 +76,7 @@ def as_markdown(description: Description) -> str:
     return "\n\n".join(filter(None, [*blocks, *map(_escaped, description.notes)]))
 
 
-def error_text(error: BayesError, origin: str | None = None) -> str:
-    """The place, the line with a caret under the fault, the cause, and the hint."""
+def _error_lines(error: BayesError, origin: str | None) -> list[str]:
     lines = []
     if error.line is not None and error.column is not None and error.span is not None:
         start = max(0, error.column - 80)
@@ -94,4 +93,10 @@ def error_text(error: BayesError, origin: str | None = None) -> str:
             f"  {' ' * display_width(before)}{'^' * max(1, display_width(fault))}",
         ]
     lines.append(tr("Error: {message}", message=printable(error.message)))
-    return "\n".join([*lines, tr("Hint: {hint}", hint=printable(error.hint))] if error.hint else lines)
+    return [*lines, tr("Hint: {hint}", hint=printable(error.hint))] if error.hint else lines
+
+
+def error_text(error: BayesError, origin: str | None = None) -> str:
+    """The place, the line with a caret under the fault, the cause, and the hint."""
+    with Speaking(error.language):
+        return "\n".join(_error_lines(error, origin))

@@ -21,13 +21,20 @@ class Observation(Record):
     absent: bool
     chances: Floats | None  # of its being present under each hypothesis, if they have been given
 
+    ratio: float | None = None  # or else the likelihood ratio of what was seen, first hypothesis to second
+
     @property
     def label(self) -> str:
         return f"not {self.name}" if self.absent else self.name
 
     @property
+    def is_pending(self) -> bool:
+        return self.chances is None and self.ratio is None
+
+    @property
     def likelihoods(self) -> Floats:
-        assert self.chances is not None
+        if self.chances is None:
+            return floats([self.ratio or np.nan, 1])
         return 1 - self.chances if self.absent else self.chances
 
 
@@ -43,7 +50,7 @@ class Credences(Record):
 
     @property
     def pending(self) -> Observation | None:
-        return next((each for each in self.observations if each.chances is None), None)
+        return next((each for each in self.observations if each.is_pending), None)
 
     def line_to_add(self) -> str:
         """The statement that would give the pending observation its likelihoods."""
@@ -59,8 +66,15 @@ class Credences(Record):
             )
         return normalised(floats(self.log_path[-1]))
 
+    def _odds(self) -> Vector:
+        if len(self.names) > 2 or not np.isfinite(self.log_path[-1, 1]):
+            raise BayesError(tr("odds is given for two hypotheses, of which the second is still possible."))
+        self.posterior()
+        return Vector.of_logs(self.log_path[-1, :1] - self.log_path[-1, 1])
+
     def fields(self) -> Fields:
         return {
+            "odds": self._odds,
             "prior": lambda: Vector.of(self.prior, self.names),
             "posterior": lambda: Vector.of(self.posterior(), self.names),
             "best": lambda: Vector.of_text([self.names[int(np.argmax(self.posterior()))]]),

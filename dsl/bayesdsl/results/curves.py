@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bayesdsl.numerics.arrays import Floats
-from bayesdsl.results.record import Estimates, Record
+from bayesdsl.results.record import Estimates, Fields, Record
+from bayesdsl.tables.vector import Vector
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,28 @@ class PosteriorCurves(Record):
     estimates: Estimates
     null: Floats  # H0's value, the two ends of its interval, or nothing
     log_heights: Floats  # of the prior and the posterior at that value
+
+
+@dataclass(frozen=True, eq=False)
+class PriorCurves(Record):
+    """Densities shaped (prior, x)."""
+
+    names: Sequence[str]
+    x: Floats
+    densities: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Masses(Record):
+    """The probability of each of a parameter's few values: before the data and, if there are any, after them."""
+
+    parameter: str
+    x: Floats
+    prior: Floats
+    posterior: Floats
+
+    def fields(self) -> Fields:
+        return {"posterior": lambda: Vector.of(self.posterior, [f"{value:.15g}" for value in self.x.tolist()])}
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +73,7 @@ class Forest(Record):
     parameter: str
     ranges: Floats
     null: float
+    level: float
 
 
 @dataclass(frozen=True, eq=False)

@@ -61,6 +61,7 @@ class Cells(Record):
     codes: Ints  # of each, shaped (3, value): its place, trace and panel
     subjects: Ints | None  # of each, if lines are to join them
     total: int  # the values that there were
+    level: float
 
 
 @dataclass(frozen=True, eq=False)

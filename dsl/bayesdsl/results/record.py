@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from bayesdsl.messages import ENGLISH, Speaking, english, language, series, translation
 from bayesdsl.numerics.arrays import Floats
 from bayesdsl.tables.vector import Vector
 
@@ -23,6 +24,9 @@ def _same(first: Any, second: Any) -> bool:
     if isinstance(first, list | tuple):
         return isinstance(second, list | tuple) and len(first) == len(second) and all(map(_same, first, second))
     return bool(first == second)
+
+
+LEVEL = 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +58,11 @@ class About(Record):
     priors: str = ""  # of a model, as arguments
     ratio: str = ""  # "odds" or "rate", if effects are shown as such ratios
     groups: Sequence[str] = ()  # that are compared, if they have names
+    level: float = LEVEL  # of its intervals
 
     @property
     def title(self) -> str:
-        return f"{self.kind}, {self.data}" if self.data else self.kind
+        return series([self.kind, self.data]) if self.data else self.kind
 
     @property
     def heading(self) -> str:
@@ -72,6 +77,7 @@ class Estimates(Record):
     lower: Floats
     upper: Floats
     mean: Floats
+    level: float
     names: Sequence[str] | None = None
 
     def fields(self) -> Fields:
@@ -89,4 +95,15 @@ class Message(Record):
     lines: Sequence[str] = ()
 
     def fields(self) -> Fields:
-        return {"text": Vector.of_text(["\n".join([self.title, *self.lines])]).itself}
+        return {"text": Vector.of_text(["\n".join(map(english, [self.title, *self.lines]))]).itself}
+
+
+def in_both_languages(write: Callable[[], Message]) -> Message:
+    """The message that the function writes, whose lines remember what it writes in English."""
+    if language() == ENGLISH:
+        return write()
+    with Speaking(ENGLISH):
+        original = write()
+    return Message(
+        translation((own := write()).title, original.title), list(map(translation, own.lines, original.lines))
+    )

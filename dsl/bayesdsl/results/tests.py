@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bayesdsl.numerics.arrays import Floats
-from bayesdsl.results.curves import Matrix
+from bayesdsl.results.curves import Masses, Matrix
 from bayesdsl.results.evidence import Evidence, factor_fields
 from bayesdsl.results.record import About, Estimates, Fields, Record
 from bayesdsl.tables.vector import Vector
@@ -29,6 +29,8 @@ class TestResult(Record):
     highest: tuple[str, float] | None = None  # the level likeliest to be the highest, and its chance
     matrix: Matrix | None = None
     unequal: "TestResult | None" = None  # the same with unequal variances, if its verdict differs
+    measure: str = ""  # what the marginal likelihoods are, if they are known whole
+    log_marginals: Floats | None = None  # of H1 and H0
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,7 @@ class PosteriorResult(Record):
     estimates: Estimates
     closed_form: str | None
     inputs: Mapping[str, Vector]
+    masses: Masses | None = None
 
     def fields(self) -> Fields:
         return self.estimates.fields()

@@ -20,7 +20,7 @@ def _span(first: Any, last: Any) -> Span:
 
 def _text(token: str) -> str:
     """Composed form, so that a name typed on one system finds a column saved on another."""
-    return unicodedata.normalize("NFC", token[1:-1] if token[0] in "`\"'“„‘" else token[:])
+    return unicodedata.normalize("NFC", token[1:-1] if token[0] in "`\"'“„”‘’「＂＇｀" else token[:])
 
 
 def _name(token: str) -> nodes.Name:

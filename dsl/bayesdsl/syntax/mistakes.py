@@ -31,7 +31,7 @@ _SLIPS = (
     (r"->", N_("Assignment points left: x <- 1")),
     (
         r"^\s*(for|while|if|function)\b|\bfunction\s*\(",
-        N_("There are no loops or functions. Vectors run one test a row."),
+        N_("There are no loops or functions of your own. Vectors run one test a row."),
     ),
     (r"^\s*//", N_("A comment starts with #.")),
     (r"^[^~]*\b(test|compare)\b.*~[^(]*\|", N_("A random term takes brackets: y ~ a + (1 | id)")),
@@ -71,7 +71,7 @@ def explain(text: str, span: Span, expected: Collection[str], verbs: Collection[
     """The error for what was found at the span, where the grammar expected one of these terminals."""
     start = text.rfind("\n", 0, span.start) + 1
     line, found = text[start : start + 500].partition("\n")[0], text[span.start : span.end][:40]
-    if found and found in "\"'`“„‘":
+    if found and found in "\"'`“„”‘’「＂＇｀":
         return BayesError(tr("This {mark} is never closed.", mark=found), tr("Close it on the same line."), span=span)
     if found in ("", "\n", ";"):
         return BayesError(_unfinished(line, expected), _hint(line, verbs), span=span)

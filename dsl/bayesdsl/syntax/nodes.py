@@ -124,7 +124,7 @@ class Evidence(NamedTuple):
     span: Span
     name: Name
     absent: bool
-    likelihoods: Beliefs | None
+    likelihoods: Beliefs | Argument | None
 
 
 class Hypotheses(NamedTuple):

@@ -25,9 +25,15 @@ _PLAIN = str.maketrans(
     {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F) if chr(code) not in "＂＇＃｀"}
     | dict.fromkeys("−–‐‑", "-")
     | dict.fromkeys("\u00a0\u2009\u202f\u3000\u200b\ufeff\r\f", " ")
-    | {"×": "*", "∼": "~", "〜": "~", "、": ",", "⟨": "<", "⟩": ">"}
+    | {"×": "*", "∼": "~", "〜": "~", "、": ",", "。": ".", "≧": "≥", "≦": "≤", "÷": "/", "⟨": "<", "⟩": ">"}
 )
-_QUOTED = re.compile(r"""("[^"\n]*"|'[^'\n]*'|[“„][^“”\n]*[”“]|‘[^’\n]*’|`[^`\n]*`|#[^\n]*)""")
+_QUOTED = re.compile(
+    r"""("[^"\n]*"|'[^'\n]*'|[“„”][^“”\n]*[”“]|[‘’][^’\n]*’|「[^」\n]*」|＂[^＂\n]*＂|＇[^＇\n]*＇"""
+    r"|`[^`\n]*`|｀[^｀\n]*｀|[#＃][^\n]*)"
+)
+_MINUS_KEY = re.compile(
+    r"(?<![^\W\dA-Za-z_])ー"
+)  # which an input method makes a long vowel, even with no kana before it
 _CONTINUING = {
     "PLUS",
     "MINUS",
@@ -108,7 +114,7 @@ def _plain(source: str) -> str:
     if source.isascii() and "\r" not in source and "\f" not in source:
         return source
     parts = _QUOTED.split(source)
-    parts[::2] = [part.translate(_PLAIN) for part in parts[::2]]
+    parts[::2] = [_MINUS_KEY.sub("-", part.translate(_PLAIN)) for part in parts[::2]]
     return "".join(parts)
 
 

@@ -6,7 +6,7 @@ from bayesdsl.syntax import nodes
 
 
 def quoted(name: str) -> str:
-    return name if re.fullmatch(r"(?!\d)[\w.]+", name) else f"`{name}`"
+    return name if re.fullmatch(r"(?![\d・])[\w.・]+", name) else f"`{name}`"
 
 
 def unparse(node: nodes.Expression | nodes.Argument | nodes.Formula | None) -> str:

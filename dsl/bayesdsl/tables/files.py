@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from bayesdsl.errors import BayesError, suggestion
-from bayesdsl.messages import tr
+from bayesdsl.messages import N_, tr
 from bayesdsl.tables.layout import Options
 from bayesdsl.tables.table import Table
 
@@ -16,13 +16,13 @@ _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _STATISTICAL = (".sav", ".zsav", ".dta", ".sas7bdat", ".rds", ".rdata", ".rda")
 _LARGEST_FILE = 2_000_000_000
 _SIGNATURES = {
-    b"PK\x03\x04": "zip, xlsx, docx, JASP or jamovi",
-    b"\xd0\xcf\x11\xe0": "xls or doc",
+    b"PK\x03\x04": N_("zip, xlsx, docx, JASP or jamovi"),
+    b"\xd0\xcf\x11\xe0": N_("xls or doc"),
     b"%PDF": "PDF",
     b"PAR1\x15": "Parquet",
     b"ARROW1": "Feather",
     b"SQLite format": "SQLite",
-    b"\x1f\x8b": "gzip or rds",
+    b"\x1f\x8b": N_("gzip or rds"),
     b"\xfd7zXZ": "xz",
     b"7z\xbc\xaf": "7-Zip",
     b"\x89PNG": "PNG",
@@ -110,7 +110,7 @@ def read_table(
         if encoding or separator:
             raise BayesError(tr("encoding= and sep= are for text files, and this is a workbook."))
         return read_workbook(data, shown, sheet, options)
-    if kind := next((name for start, name in _SIGNATURES.items() if data.startswith(start)), None):
+    if kind := next((tr(name) for start, name in _SIGNATURES.items() if data.startswith(start)), None):
         raise BayesError(
             tr("{path} is a binary file ({kind}), not text.", path=shown, kind=kind),
             tr("Save its data as CSV or xlsx or, if its name has the wrong ending, correct that."),

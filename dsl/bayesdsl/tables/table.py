@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 
 from bayesdsl.errors import BayesError, suggestion
-from bayesdsl.messages import tr
+from bayesdsl.messages import paragraph, tr
 from bayesdsl.numerics.arrays import Ints
 from bayesdsl.tables.vector import Vector
 
@@ -53,7 +53,7 @@ class Table:
             )
         if self.names[:1] == ["V1"]:
             hints += self.notes
-        return BayesError(tr("There is no column {name}.", name=name), " ".join(filter(None, hints)))
+        return BayesError(tr("There is no column {name}.", name=name), paragraph(filter(None, hints)))
 
     def column(self, name: str) -> Vector:
         """The column, with any flaw that it has."""

@@ -40,7 +40,7 @@ def _require_closed(profile: Path) -> None:
     if (profile / ".lock").exists():
         raise BayesError(
             tr("LibreOffice is running."),
-            tr("Close it and try again. If it is not, delete {number}.", number=profile / ".lock"),
+            tr("Close it and try again. If it is not running, delete {path}.", path=profile / ".lock"),
         )
 
 

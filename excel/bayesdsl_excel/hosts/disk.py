@@ -5,33 +5,31 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bayesdsl import BayesError
-from bayesdsl.sheets import save, tr
+from bayesdsl.sheets import N_, save, tr
 from bayesdsl_excel.hosts import SIGNATURE
 
 
 @contextmanager
-def _explained(verb: str, path: Path) -> Iterator[None]:
+def _explained(message: str, path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise BayesError(
-            tr("Cannot {verb} {path}: {strerror}.", verb=verb, path=path, strerror=error.strerror)
-        ) from None
+        raise BayesError(tr(message, path=path, reason=error.strerror)) from None
 
 
 def read(path: Path) -> bytes:
-    with _explained("read", path):
+    with _explained(N_("Cannot read {path}: {reason}."), path):
         return path.read_bytes()
 
 
 def write(path: Path, content: bytes) -> None:
-    with _explained("create", path.parent):
+    with _explained(N_("Cannot create {path}: {reason}."), path.parent):
         path.parent.mkdir(parents=True, exist_ok=True)
     save(path, content)
 
 
 def remove(path: Path) -> None:
-    with _explained("remove", path):
+    with _explained(N_("Cannot remove {path}: {reason}."), path):
         path.unlink()
 
 

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from importlib import import_module
 
 from bayesdsl import BayesError
-from bayesdsl.sheets import tr
+from bayesdsl.sheets import N_, tr
 from bayesdsl_excel.hosts import com, xlam
 from bayesdsl_excel.hosts.interpreter import Interpreter
 
-BEYOND_OUR_SIGHT = """\
+BEYOND_OUR_SIGHT = N_("""\
 If cells still fail, the cause is inside Excel. =BF_BINOM(65, 100, , , "why") gives the reason for a #VALUE!.
   #NAME?                  The add-in is not loaded. Restart Excel, then look under File > Options > Add-ins >
                           Disabled Items, and at the add-in and macro settings in the Trust Center.
@@ -20,7 +20,7 @@ If cells still fail, the cause is inside Excel. =BF_BINOM(65, 100, , , "why") gi
                           macros". Ask your administrator for an exclusion, or run: bayesdsl excel lite
                           Excel from the Microsoft Store may also be unable to start it. Use the office.com installer.
   A path in the formula   The workbook remembers another computer's add-in. Repoint it under Data > Edit Links.
-  Object required         The workbook has old wrappers from xlwings' Import Functions. Import them again."""
+  Object required         The workbook has old wrappers from xlwings' Import Functions. Import them again.""")
 
 
 def _python(interpreter: Interpreter) -> str:
@@ -39,7 +39,7 @@ def _python(interpreter: Interpreter) -> str:
             tr("This Python is from the Microsoft Store, which hides the files that it writes from Excel."),
             tr("Use a Python from python.org."),
         )
-    return f"Python is {interpreter.executable}."
+    return tr("Python is {path}.", path=interpreter.executable)
 
 
 def _pywin32(interpreter: Interpreter) -> str:
@@ -50,11 +50,11 @@ def _pywin32(interpreter: Interpreter) -> str:
             tr("pywin32 does not load: {error}.", error=error),
             tr("Run: python -m pip install --force-reinstall pywin32"),
         ) from None
-    return "pywin32 loads."
+    return tr("pywin32 loads.")
 
 
 def _library(interpreter: Interpreter) -> str:
-    return f"The xlwings library is {com.find_library(interpreter)}."
+    return tr("The xlwings library is {path}.", path=com.find_library(interpreter))
 
 
 def _round_trip(interpreter: Interpreter) -> str:
@@ -66,16 +66,16 @@ def _round_trip(interpreter: Interpreter) -> str:
             tr("BF_BINOM(65, 100) gave {answer} and not {exact:.4f}.", answer=answer, exact=exact),
             tr("Install bayesdsl again."),
         )
-    return f"BF_BINOM(65, 100) gives {answer:.4f} through the COM server."
+    return tr("BF_BINOM(65, 100) gives {answer:.4f} through the COM server.", answer=answer)
 
 
 def _add_in(interpreter: Interpreter) -> str:
-    path, remedy = xlam.installed_path(), "Close Excel and run: bayesdsl excel install"
+    path, remedy = xlam.installed_path(), tr("Close Excel and run: bayesdsl excel install")
     if not path.exists():
         raise BayesError(tr("There is no add-in at {path}.", path=path), remedy)
     if not xlam.is_current(path, interpreter):
         raise BayesError(tr("{path} was built for another Python, xlwings or bayesdsl.", path=path), remedy)
-    return f"{path} is up to date."
+    return tr("{path} is up to date.", path=path)
 
 
 # Each relies on those before it.

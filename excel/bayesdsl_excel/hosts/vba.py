@@ -27,6 +27,11 @@ def literal(text: str) -> str:
     return " & ".join(parts) or '""'
 
 
+def _text(text: str) -> str:
+    """Help in another script would make a line too long as a literal, so it is spelled in hexadecimal."""
+    return literal(text) if text.isascii() else f'Spelled("{text.encode("utf-16-be").hex().upper()}")'
+
+
 def _declared(parameter: Parameter) -> str:
     if parameter.repeats:
         return f"ParamArray {parameter.name}()"
@@ -120,8 +125,8 @@ def _for_each_width(wide: str, narrow: str) -> str:
     return f"#If Win64 Then\n{wide}\n#Else\n{narrow}\n#End If"
 
 
-def _array(texts: Iterable[str]) -> str:
-    return "Array( _\n        " + ", _\n        ".join(map(literal, texts)) + ")"
+def _array(expressions: Iterable[str]) -> str:
+    return "Array( _\n        " + ", _\n        ".join(expressions) + ")"
 
 
 def _server_module(interpreter: Interpreter) -> str:
@@ -130,7 +135,7 @@ def _server_module(interpreter: Interpreter) -> str:
         "(ByRef result As Variant, ByVal commandLine As String, ByVal mode As Long) As Long"
         for bits in (64, 32)
     )
-    libraries = (f"    BayesdslLibraries = {_array(interpreter.libraries(bits))}" for bits in (64, 32))
+    libraries = (f"    BayesdslLibraries = {_array(map(literal, interpreter.libraries(bits)))}" for bits in (64, 32))
     return f"""\
 Option Explicit
 Option Private Module
@@ -165,8 +170,8 @@ End Function
 def _description(function: CellFunction) -> str:
     return f"""\
     Application.MacroOptions Macro:="'" & ThisWorkbook.Name & "'!{function.name}", Category:="bayesdsl", _
-        Description:={literal(function.help)}, _
-        ArgumentDescriptions:={_array(parameter.help for parameter in function.parameters)}"""
+        Description:={_text(function.help)}, _
+        ArgumentDescriptions:={_array(_text(parameter.help) for parameter in function.parameters)}"""
 
 
 def _workbook_module() -> str:
@@ -185,6 +190,14 @@ End Sub
 Private Sub host_WorkbookActivate(ByVal Wb As Workbook)
     DescribeFunctions
 End Sub
+
+Private Function Spelled(units As String) As String
+    Dim place As Long, text As String
+    For place = 1 To Len(units) Step 4
+        text = text & ChrW(Val("&H" & Mid(units, place, 4)))
+    Next place
+    Spelled = text
+End Function
 
 Private Sub DescribeFunctions()
     On Error GoTo later

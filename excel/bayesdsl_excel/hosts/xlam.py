@@ -86,7 +86,8 @@ def _require_ours(path: Path) -> None:
 
 def is_current(path: Path, interpreter: Interpreter) -> bool:
     found = _modules_in(path)
-    return all(source in found.get(name, "") for name, source in vba.modules(interpreter).items())
+    wanted = {name: source for name, source in vba.modules(interpreter).items() if name != "ThisWorkbook"}
+    return all(source in found.get(name, "") for name, source in wanted.items())  # the help may be in any language
 
 
 def build(path: Path, interpreter: Interpreter) -> None:

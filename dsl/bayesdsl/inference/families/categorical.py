@@ -16,7 +16,7 @@ from bayesdsl.inference.families.model import JointLikelihood
 from bayesdsl.inference.priors import Dirichlet
 from bayesdsl.messages import N_, tr
 from bayesdsl.numerics.arrays import Floats, blocks, typed
-from bayesdsl.numerics.special import log_dirichlet, log_rising, log_sum_exp, poisson_kernel
+from bayesdsl.numerics.special import log_dirichlet, log_multinomial, log_rising, log_sum_exp, poisson_kernel
 
 SAMPLING_PLANS = ("rows", "columns", "joint", "poisson", "hypergeometric")
 _MOST_HYPERGEOMETRIC_TABLES = 20_000_000
@@ -48,6 +48,12 @@ def log_bf_separate_shares(table: Floats, alpha: Floats, common_alpha: Floats) -
     shares = _smoothed_shares(totals, common_alpha)
     separate: Floats = log_bf_against_shares(table, alpha[:, None, :], shares[:, None, :]).sum(axis=1)
     return separate - log_bf_against_shares(totals, common_alpha, shares)
+
+
+def log_common_shares(table: Floats, alpha: Floats) -> Floats:
+    """The log probability of a table's rows, given their totals, if they have one set of shares."""
+    shares = _smoothed_shares(totals := table.sum(axis=1), alpha)
+    return typed(log_multinomial(table, shares[:, None]).sum(axis=1) + log_bf_against_shares(totals, alpha, shares))
 
 
 def _margin_alpha(a: Floats, cells: int) -> Floats:
@@ -103,14 +109,13 @@ def _hypergeometric(table: Floats, a: float) -> float:
             weights = log_rising(cells + a, shift) - log_rising(cells + 1, shift)
             partial.append(log_sum_exp(weights.sum(axis=0)))
         log_total = log_sum_exp(np.array(partial))
-    # The hypergeometric probability is a ratio of multinomial ones, taken at shares where none is large.
-    totals, one = table.sum(axis=0), np.ones(1)
-    shares = _smoothed_shares(totals, one)
+    return float(-log_total - _log_hypergeometric(table[None])[0])
 
-    def log_multinomial(counts: Floats) -> Floats:
-        return typed(log_dirichlet(counts + 1, shares) - np.log(counts.sum(axis=-1) + 1) - np.log(shares).sum())
 
-    return float(-log_total - log_multinomial(table).sum() + log_multinomial(totals))
+def _log_hypergeometric(table: Floats) -> Floats:
+    """A ratio of multinomial probabilities, taken at shares where none is large."""
+    shares = _smoothed_shares(totals := table.sum(axis=1), np.ones(1))
+    return typed(log_multinomial(table, shares[:, None]).sum(axis=1) - log_multinomial(totals, shares))
 
 
 def log_bf_contingency(table: Floats, alpha: Floats, sampling: str) -> Floats:
@@ -146,12 +151,16 @@ def independence_p_value(table: Floats) -> Floats:
 class Multinomial(JointLikelihood):
     """Counts in categories, against given shares or else equal ones."""
 
+    measure = "probability"
     counts: Floats
     p: Floats | None = None
 
     @property
     def _shares(self) -> Floats:
         return np.full((1, self.counts.shape[1]), 1 / self.counts.shape[1]) if self.p is None else self.p
+
+    def log_null(self, prior: Dirichlet) -> Floats:
+        return log_multinomial(self.counts, self._shares)
 
     def log_bf(self, prior: Dirichlet) -> Estimate:
         if (given := prior.alpha.shape[1]) not in (1, count := self.counts.shape[1]):
@@ -172,6 +181,20 @@ class Contingency(JointLikelihood):
 
     table: Floats
     sampling: str
+
+    @property
+    def measure(self) -> str:  # type: ignore[override]
+        """Under Poisson sampling the prior depends on the total, so the table has no probability of its own."""
+        return "" if self.sampling == "poisson" else "probability"
+
+    def log_null(self, prior: Dirichlet) -> Floats:
+        if self.sampling == "hypergeometric":
+            return _log_hypergeometric(self.table)
+        table = self.table.transpose(0, 2, 1) if self.sampling == "columns" else self.table
+        given_rows = log_common_shares(table, _margin_alpha(prior.alpha, table.shape[1]))
+        if self.sampling != "joint":
+            return given_rows
+        return given_rows + log_common_shares(table.sum(axis=2)[:, None], _margin_alpha(prior.alpha, table.shape[2]))
 
     def log_bf(self, prior: Dirichlet) -> Estimate:
         if prior.alpha.shape[1] > 1:

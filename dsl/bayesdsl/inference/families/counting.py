@@ -12,7 +12,7 @@ from bayesdsl.inference.priors import Beta, Gamma, Prior
 from bayesdsl.numerics.arrays import Floats, floats
 from bayesdsl.numerics.quadrature import Peak
 from bayesdsl.numerics.roots import first_whole_number
-from bayesdsl.numerics.special import binomial_kernel, lower_gamma, poisson_kernel
+from bayesdsl.numerics.special import binomial_kernel, log_binomial_peak, log_poisson_peak, lower_gamma, poisson_kernel
 
 _Law = Callable[[Floats], Floats]
 
@@ -32,12 +32,15 @@ def _no_likelier(seen: Floats, mean: Floats, beyond: Floats, log_pmf: _Law, at_m
 
 @dataclass(frozen=True, eq=False)
 class Binomial(Likelihood):
-    axis, is_smooth = UNIT_INTERVAL, True
+    axis, is_smooth, measure = UNIT_INTERVAL, True, "probability"
     k: Floats
     n: Floats
 
     def log_likelihood(self, u: Floats) -> Floats:
         return binomial_kernel(self.k, self.n - self.k, u)
+
+    def log_constant(self) -> Floats:
+        return log_binomial_peak(self.k, self.n)
 
     def peaks(self) -> list[Peak]:
         return [Beta(np.maximum(self.k, 0.5), np.maximum(self.n - self.k, 0.5)).peak()]
@@ -65,12 +68,15 @@ class Binomial(Likelihood):
 
 @dataclass(frozen=True, eq=False)
 class Poisson(Likelihood):
-    axis = HALF_LINE
+    axis, measure = HALF_LINE, "probability"
     count: Floats
     exposure: Floats
 
     def log_likelihood(self, u: Floats) -> Floats:
         return poisson_kernel(self.count, u + np.log(self.exposure))
+
+    def log_constant(self) -> Floats:
+        return log_poisson_peak(self.count)
 
     def peaks(self) -> list[Peak]:
         return [Gamma(np.maximum(self.count, 1), self.exposure).peak()]
@@ -100,7 +106,7 @@ class Poisson(Likelihood):
 class RateRatio(Likelihood):
     """The likelihood of the log of rate 1 over rate 2. Given the total, the first count is binomial."""
 
-    is_smooth = True
+    is_smooth, measure = True, "conditional"
     count1: Floats
     exposure1: Floats
     count2: Floats
@@ -112,6 +118,9 @@ class RateRatio(Likelihood):
     def log_likelihood(self, u: Floats) -> Floats:
         binomial, offset = self._conditional()
         return binomial.log_likelihood(u + offset)
+
+    def log_constant(self) -> Floats:
+        return self._conditional()[0].log_constant()
 
     def peaks(self) -> list[Peak]:
         binomial, offset = self._conditional()

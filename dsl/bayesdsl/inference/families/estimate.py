@@ -7,8 +7,9 @@ from scipy import special
 
 from bayesdsl.inference.likelihood import Likelihood, tail_p_value
 from bayesdsl.inference.priors import Normal, Prior
-from bayesdsl.numerics.arrays import Floats
+from bayesdsl.numerics.arrays import Floats, floats
 from bayesdsl.numerics.quadrature import Peak
+from bayesdsl.numerics.special import LOG_SQRT_2PI
 
 
 def normal_p_value(z: Floats, side: int) -> Floats:
@@ -64,9 +65,17 @@ class StudentEstimate(Likelihood):
         return student_p_value((self.estimate - null) / self.se, self.df, side)
 
 
+@dataclass(frozen=True, eq=False)
+class _Standardised(NormalEstimate):
+    measure = "density"  # of z
+
+    def log_constant(self) -> Floats:
+        return floats(-LOG_SQRT_2PI)
+
+
 def z_statistic(z: Floats, n: Floats) -> NormalEstimate:
     """The likelihood of a standardised effect whose standard deviation is known."""
-    return NormalEstimate(z / np.sqrt(n), 1 / np.sqrt(n))
+    return _Standardised(z / np.sqrt(n), 1 / np.sqrt(n))
 
 
 def with_error(estimate: Floats, se: Floats, df: Floats | None = None) -> Likelihood:

@@ -5,6 +5,7 @@ choice.
 import numpy as np
 from scipy import special
 
+from bayesdsl.inference.posterior import central
 from bayesdsl.numerics.arrays import Floats, floats, typed
 from bayesdsl.numerics.special import gauss_hermite, normalised
 
@@ -16,7 +17,7 @@ SCORES = np.linspace(-6, 6, 961)
 INNER_NODES = 15
 
 
-def summaries(first: Floats, second: Floats) -> list[float]:
+def summaries(level: float, first: Floats, second: Floats) -> list[float]:
     """From the rates at normal scores, shaped (`SCORES`, Gauss-Hermite node), where their gap rises along the
     former.
     """
@@ -28,7 +29,7 @@ def summaries(first: Floats, second: Floats) -> list[float]:
 
     def described(values: Floats) -> list[float]:
         values, ends = np.maximum.accumulate(values), []
-        for chance in (0.025, 0.975):
+        for chance in central(level)[1:].tolist():
             limits = np.sort(values[np.searchsorted(SCORES, special.ndtri(chance)) + np.array([-1, 1])].ravel())[
                 [0, -1]
             ]

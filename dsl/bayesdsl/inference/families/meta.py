@@ -14,7 +14,7 @@ from bayesdsl.inference.families.pooled import Pooled
 from bayesdsl.inference.families.random_effects import Averaged, RandomEffects, tabulate
 from bayesdsl.inference.likelihood import Likelihood
 from bayesdsl.inference.model import BATCH
-from bayesdsl.inference.posterior import SUMMARY_QUANTILES
+from bayesdsl.inference.posterior import central
 from bayesdsl.inference.priors import Prior
 from bayesdsl.numerics.arrays import Floats, Ints, stretch
 from bayesdsl.numerics.special import log_sum_exp
@@ -86,7 +86,7 @@ class MetaModel(ParameterModel):
     def extra_names(self) -> Sequence[str]:
         return ("log_bf_common",) if self.studies.effects == "common" else _PARTS
 
-    def extras(self, null: Self) -> Mapping[str, Floats]:
+    def extras(self, null: Self, level: float) -> Mapping[str, Floats]:
         """The Bayes factors among the four models of Gronau et al. (2021), and tau under random effects and H1."""
         size = max(self.hypothesis.size, null.hypothesis.size)
 
@@ -100,7 +100,7 @@ class MetaModel(ParameterModel):
         any_effect = log_sum_exp(np.array([common, random, random_null]), axis=0) - np.log(3) - common_null
         differ = np.logaddexp(random, random_null) - np.logaddexp(common, common_null)
         rows = (self.hypothesis.take(slice(row, row + 1)) for row in range(size))
-        tau = np.array([self.studies.random.tau_quantiles(row, SUMMARY_QUANTILES) for row in rows]).T
+        tau = np.array([self.studies.random.tau_quantiles(row, central(level)) for row in rows]).T
         return dict(zip(_PARTS, (any_effect, common - common_null, random - random_null, differ, *tau), strict=True))
 
     def inputs(self) -> Mapping[str, Floats]:

@@ -15,10 +15,10 @@ from bayesdsl.inference.engine import Estimate
 from bayesdsl.inference.hypothesis import EVERYWHERE, Composite, Hypothesis, Point
 from bayesdsl.inference.likelihood import Likelihood
 from bayesdsl.inference.model import BATCH, Model, Posterior, fingerprint, widths
-from bayesdsl.inference.priors import Dirichlet, Distribution, Uniform
+from bayesdsl.inference.priors import Dirichlet, Discrete, Distribution, Uniform
 from bayesdsl.inference.samples import Sample, Stats
 from bayesdsl.messages import N_, tr
-from bayesdsl.numerics.arrays import Floats, Ints, Mask, floats, pick
+from bayesdsl.numerics.arrays import Floats, Ints, Mask, floats, pick, typed
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,7 @@ class SummaryModel(Model):
         return replace(self, data=self.data.take(rows))
 
     def settings(self) -> Mapping[str, Floats]:
-        arrays = {} if self.prior is None else self.prior.arrays()
+        arrays = {} if self.prior is None or isinstance(self.prior, Discrete) else self.prior.arrays()
         return {
             name: x.reshape(len(x), -1)[:, 0] for name, x in arrays.items() if x.ndim == 1 or not np.ptp(x, 1).any()
         }
@@ -98,8 +98,8 @@ class SummaryModel(Model):
     def extra_names(self) -> Sequence[str]:
         return () if self.prior is None else self.data.likelihood.extra_names
 
-    def extras(self, null: Self) -> Mapping[str, Floats]:
-        return self.data.likelihood.extras(self.prior) if self.extra_names() else {}
+    def extras(self, null: Self, level: float) -> Mapping[str, Floats]:
+        return self.data.likelihood.extras(self.prior, level) if self.extra_names() else {}
 
     def _widest(self) -> float:
         assert self.prior is not None
@@ -127,9 +127,22 @@ class SummaryModel(Model):
         return BATCH
 
 
+def _check_values(prior: Discrete, composite: Composite, axis: Axis, parameter: str) -> None:
+    x = prior.values[0][:, None]
+    if x.min() < axis.lower or x.max() > axis.upper:
+        raise BayesError(tr("The prior gives weight to values that {parameter} cannot take.", parameter=parameter))
+    if any((x == end).any() for part in composite.region for end in part):
+        message = tr("One of the prior's values lies on the edge of this hypothesis, and could count on either side.")
+        raise BayesError(message, tr("List only the values that the hypothesis allows."))
+    has_mass = prior.weights[0] @ composite.contains(x) > 0
+    require(has_mass, N_("The prior gives no weight to this hypothesis's values of {parameter}."), parameter=parameter)
+
+
 def check_range(composite: Composite, axis: Axis, parameter: str) -> Composite:
     """The hypothesis, if its prior has weight in its region and none outside the parameter's range."""
-    prior = composite.prior
+    if isinstance(prior := composite.prior, Discrete):
+        _check_values(prior, composite, axis, parameter)
+        return composite
     if prior.axis is axis and not isinstance(prior, Uniform) and (composite.region is EVERYWHERE or axis is REAL_LINE):
         return composite  # such a prior has weight in every interval, and nowhere that it should not
     intervals, ends = composite.intervals(), f"{axis.lower:g}, {axis.upper:g}".replace("inf", "Inf")
@@ -184,11 +197,32 @@ class ParameterModel(SummaryModel):
     def tolerance(self) -> float:  # type: ignore[override]
         return engine.TOLERANCE if self.likelihood.log_error() is None else engine.TABLE_TOLERANCE
 
+    @property
+    def measure(self) -> str:
+        return self.likelihood.measure
+
+    def log_whole(self, first: Self) -> Floats:
+        return self.log_marginal().log_value + self.likelihood.log_constant()
+
+    def masses(self) -> tuple[Floats, Floats, Floats] | None:
+        """Of a single test with a discrete prior: its values, and their probabilities before and after the data."""
+        claim = self.hypothesis
+        if not (
+            isinstance(claim, Composite)
+            and isinstance(claim.prior, Discrete)
+            and self.likelihood.size == claim.size == 1
+        ):
+            return None
+        before, after = (
+            engine.joint_sum(data, claim).shares for data in (engine.NoData(self.likelihood.axis), self.likelihood)
+        )
+        return claim.prior.values[0], before[:, 0], after[:, 0]
+
     def has_posterior(self) -> bool:
         return True
 
-    def posterior(self) -> Posterior:
-        return Posterior(posterior.summarise(self.likelihood, self.hypothesis))
+    def posterior(self, level: float) -> Posterior:
+        return Posterior(posterior.summarise(self.likelihood, self.hypothesis, level))
 
     def conjugate(self) -> Composite | None:
         """The posterior of a single test, if it has a closed form."""
@@ -237,11 +271,16 @@ class JointLikelihood:
     """Data about several parameters at once, which give a Bayes factor against their one null directly."""
 
     widest: float | None = None  # that a sensitivity analysis may make the prior, if less than usual
+    measure: ClassVar[str] = ""
     extra_names: ClassVar[tuple[str, ...]] = ()
 
-    def extras(self, prior: Any) -> Mapping[str, Floats]:
+    def extras(self, prior: Any, level: float) -> Mapping[str, Floats]:
         """The fields that those name."""
         return {}
+
+    def log_null(self, prior: Any) -> Floats:
+        """The log probability of the data under the null that goes with that prior, if it has a `measure`."""
+        raise NotImplementedError
 
     def log_bf(self, prior: Any) -> Estimate:
         """For that prior against the null."""
@@ -270,6 +309,13 @@ class JointModel(SummaryModel):
         if self.method not in (None, estimate.method):
             raise BayesError(tr("This test has only one method, {method}.", method=estimate.method), argument="method")
         return estimate
+
+    @property
+    def measure(self) -> str:
+        return str(self.data.likelihood.measure)
+
+    def log_whole(self, first: Self) -> Floats:
+        return typed(self.data.likelihood.log_null(self.prior or first.prior) + self.log_marginal().log_value)
 
     def p_value(self, null: Self) -> Floats | None:
         return None if null.prior else self.data.likelihood.p_value()

@@ -13,7 +13,7 @@ from scipy import special
 from bayesdsl.inference import engine
 from bayesdsl.inference.engine import Estimate, exactly
 from bayesdsl.inference.families import lift
-from bayesdsl.inference.families.categorical import log_bf_separate_shares
+from bayesdsl.inference.families.categorical import log_bf_separate_shares, log_common_shares
 from bayesdsl.inference.families.estimate import normal_p_value
 from bayesdsl.inference.families.model import JointLikelihood
 from bayesdsl.inference.hypothesis import Composite
@@ -22,7 +22,7 @@ from bayesdsl.inference.priors import Beta, Normal, Prior
 from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import CACHE_POINTS, Floats, Ints, Selection, blocks, clamp, floats, stretch, typed
 from bayesdsl.numerics.quadrature import Peak, integrate
-from bayesdsl.numerics.special import LOG_2, binomial_kernel, gauss_hermite, normalised
+from bayesdsl.numerics.special import LOG_2, LOG_SQRT_2PI, binomial_kernel, gauss_hermite, log_binomial_peak, normalised
 from bayesdsl.progress import report_progress
 
 _DROP = 30.0  # in log height, from the mode to each foot
@@ -104,7 +104,7 @@ def _log_average(successes: Floats, failures: Floats, offsets: Floats, sd: float
 
 @dataclass(frozen=True, eq=False)
 class TwoProportions(Likelihood):
-    shortcut_method, is_smooth = "quadrature", True
+    shortcut_method, is_smooth, measure = "quadrature", True, "probability"
     extra_names = lift.NAMES
     k1: Floats
     n1: Floats
@@ -118,6 +118,10 @@ class TwoProportions(Likelihood):
         pairs = ((k1, k2), (n1 - k1, n2 - k2), (mean + u / 2, mean - u / 2))
         successes, failures, offsets = (np.stack(pair).reshape(2, -1) for pair in pairs)
         return _log_average(successes, failures, offsets, sd).reshape(u.shape)
+
+    def log_constant(self) -> Floats:
+        peaks = log_binomial_peak(self.k1, self.n1) + log_binomial_peak(self.k2, self.n2)
+        return peaks - np.log(self.baseline.sd) - LOG_SQRT_2PI
 
     def peaks(self) -> list[Peak]:
         a, b, c, d = self.k1 + 0.5, self.n1 - self.k1 + 0.5, self.k2 + 0.5, self.n2 - self.k2 + 0.5
@@ -197,14 +201,15 @@ class TwoProportions(Likelihood):
         grand = mean + np.array([np.interp(log_or, coarse, column) for column in quantiles.T]).T
         return floats(special.expit(grand + log_or[:, None] / 2)), floats(special.expit(grand - log_or[:, None] / 2))
 
-    def extras(self, prior: Prior) -> Mapping[str, Floats]:
+    def extras(self, prior: Prior, level: float) -> Mapping[str, Floats]:
         rows = []
         for part in (slice(row, row + 1) for row in range(max(self.size, prior.size))):
             report_progress(tr("Step {number:,} of {count:,}", number=part.stop, count=max(self.size, prior.size)))
             own, whole = self.take(part), Composite(prior.take(part))
             rows.append(
                 lift.summaries(
-                    *own._rates(engine.joint_integral(own, whole).quantiles(floats(special.ndtr(lift.SCORES)))[:, 0])
+                    level,
+                    *own._rates(engine.joint_integral(own, whole).quantiles(floats(special.ndtr(lift.SCORES)))[:, 0]),
                 )
             )
         return dict(zip(lift.NAMES, np.array(rows).T, strict=True))
@@ -243,24 +248,30 @@ def log_chance_higher(first: Beta, second: Beta) -> Estimate:
 class SeparateRates(JointLikelihood):
     """Two rates with a beta prior each, the first perhaps on one `side` of the second, against one common rate."""
 
-    extra_names = lift.NAMES
+    extra_names, measure = lift.NAMES, "probability"
     k1: Floats
     n1: Floats
     k2: Floats
     n2: Floats
     side: int = 0
 
-    def log_bf(self, prior: Beta) -> Estimate:
+    def _table(self, prior: Beta) -> tuple[Floats, Floats]:
         k1, n1, k2, n2, a, b = np.broadcast_arrays(self.k1, self.n1, self.k2, self.n2, prior.a, prior.b)
-        table, alpha = np.array([[k1, n1 - k1], [k2, n2 - k2]]).transpose(2, 0, 1), np.stack([a, b], axis=1)
+        return np.array([[k1, n1 - k1], [k2, n2 - k2]]).transpose(2, 0, 1), np.stack([a, b], axis=1)
+
+    def log_null(self, prior: Beta) -> Floats:
+        return log_common_shares(*self._table(prior))
+
+    def log_bf(self, prior: Beta) -> Estimate:
+        table, alpha = self._table(prior)
         log_bf = log_bf_separate_shares(table, alpha, alpha)
         if not self.side:
             return exactly(log_bf)
         # The two rates share a prior, so each direction holds half of it.
-        chance = log_chance_higher(*(Beta(a + k1, b + n1 - k1), Beta(a + k2, b + n2 - k2))[:: self.side])
+        chance = log_chance_higher(*[Beta(*(alpha + table[:, group]).T) for group in (0, 1)][:: self.side])
         return chance._replace(log_value=log_bf + chance.log_value + LOG_2)
 
-    def extras(self, prior: Beta) -> Mapping[str, Floats]:
+    def extras(self, prior: Beta, level: float) -> Mapping[str, Floats]:
         rows, nodes = [], gauss_hermite(lift.INNER_NODES)[0]
         for k1, n1, k2, n2, a, b in zip(
             *np.broadcast_arrays(self.k1, self.n1, self.k2, self.n2, prior.a, prior.b), strict=True
@@ -271,12 +282,13 @@ class SeparateRates(JointLikelihood):
             scores = (lift.SCORES[:, None], nodes) if spreads[0] > spreads[1] else (nodes, -lift.SCORES[:, None])
             rows.append(
                 lift.summaries(
+                    level,
                     *np.broadcast_arrays(
                         *(
                             rate.quantile(floats(special.ndtr(z)))
                             for rate, z in zip((first, second), scores, strict=True)
                         )
-                    )
+                    ),
                 )
             )
         return dict(zip(lift.NAMES, np.array(rows).T, strict=True))

@@ -13,6 +13,7 @@ from bayesdsl.inference.generalised.responses import Response
 from bayesdsl.inference.linear.least_squares import Estimates, empty_cell
 from bayesdsl.inference.linear.marginal_means import Combination, MarginalMeans
 from bayesdsl.inference.linear.terms import Factor, TermName
+from bayesdsl.inference.posterior import central
 from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats, floats, typed
 
@@ -56,11 +57,11 @@ class LinkMeans(MarginalMeans):
             Estimates(floats(centre), np.full((1, 1), error**2), floats(df), 1.0), "link", self.frame.size
         )
 
-    def cells(self, factors: Sequence[Factor], size: int) -> tuple[Floats, str]:
+    def cells(self, factors: Sequence[Factor], size: int, level: float) -> tuple[Floats, str]:
         response, shares, draws = self._posterior
         rows = self.cell_rows(factors)
         eta = self._draws(rows)
         means = response.mean(eta, draws[:, rows.shape[1] :].T)
-        ends = np.quantile(means, [0.5, 0.025, 0.975], axis=1, weights=shares, method="inverted_cdf")
+        ends = np.quantile(means, central(level), axis=1, weights=shares, method="inverted_cdf")
         best = [np.bincount(part.argmax(axis=0), shares, size) for part in np.split(eta, len(eta) // size)]
         return np.vstack([ends, np.concatenate(best)]), "link"

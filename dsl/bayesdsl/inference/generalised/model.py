@@ -169,8 +169,8 @@ class GeneralisedModel(FormulaModel):
         centres = np.hstack(effects)
         return EffectMixture(terms, weights, centres, np.zeros(centres.shape), np.inf)
 
-    def posterior(self) -> Posterior:
-        found = summarised([mixture := self.mixture()], np.ones(1), as_ratios=True)
+    def posterior(self, level: float) -> Posterior:
+        found = summarised([mixture := self.mixture()], np.ones(1), level, as_ratios=True)
         if (
             len(mixture.terms) != 1
             or not isinstance(factor := mixture.terms[0].codings[0], Factor)

@@ -12,7 +12,7 @@ from scipy import special
 from bayesdsl.inference.linear.general import Integrand
 from bayesdsl.inference.linear.terms import Covariate, Factor, Term
 from bayesdsl.inference.model import Posterior
-from bayesdsl.inference.posterior import SUMMARY_QUANTILES, Summary
+from bayesdsl.inference.posterior import Summary, central
 from bayesdsl.numerics import importance
 from bayesdsl.numerics.arrays import Floats, blocks, floats, typed
 from bayesdsl.numerics.special import log_student, normalised
@@ -46,14 +46,14 @@ def named_effects(terms: Sequence[Term], table: Floats, as_ratios: bool) -> Post
     return Posterior(Summary(*table), names, shown)
 
 
-def _mixture_quantiles(weights: Floats, centres: Floats, widths: Floats, df: Floats) -> Floats:
+def _mixture_quantiles(weights: Floats, centres: Floats, widths: Floats, df: Floats, level: float) -> Floats:
     """Newton's method, from the single Student-t with the same mean and spread."""
     mean = weights @ centres
     spread = np.sqrt(weights @ (widths**2 + (centres - mean) ** 2))
-    x: Floats = mean + spread * special.stdtrit(df, SUMMARY_QUANTILES[:, None])
+    x: Floats = mean + spread * special.stdtrit(df, central(level)[:, None])
     for _ in range(30):
         z = (x[:, None, :] - centres) / widths
-        excess = weights @ special.stdtr(df, z) - SUMMARY_QUANTILES[:, None]
+        excess = weights @ special.stdtr(df, z) - central(level)[:, None]
         step = np.clip(excess / (weights @ (np.exp(log_student(z, df)) / widths)), -spread / 4, spread / 4)
         x -= step
         if (np.abs(step) < 0.01 * spread).all():
@@ -90,10 +90,10 @@ class EffectMixture(NamedTuple):
         )
 
 
-def _quantiles_with_zero(weights: Floats, centres: Floats, widths: Floats, df: Floats) -> Floats:
+def _quantiles_with_zero(weights: Floats, centres: Floats, widths: Floats, df: Floats, level: float) -> Floats:
     """By bisection, for components of which some have no width and sit at zero."""
-    present, targets = widths > 0, SUMMARY_QUANTILES[:, None]
-    scales, reach = np.where(present, widths, 1), special.stdtrit(df, 0.99) * widths
+    present, targets = widths > 0, central(level)[:, None]
+    scales, reach = np.where(present, widths, 1), special.stdtrit(df, max(0.99, targets.max())) * widths
     low, high = (np.tile(end, (3, 1)) for end in ((centres - reach).min(axis=0), (centres + reach).max(axis=0)))
     for _ in range(22):
         x = ((low + high) / 2)[:, None]
@@ -102,12 +102,17 @@ def _quantiles_with_zero(weights: Floats, centres: Floats, widths: Floats, df: F
     return np.where((low <= 0) & (high >= 0), 0, (low + high) / 2)
 
 
-def _quantiles_of_draws(weights: Floats, centres: Floats, widths: Floats, df: Floats) -> Floats:
-    return np.quantile(centres, SUMMARY_QUANTILES, axis=0, weights=weights, method="inverted_cdf")
+def _quantiles_of_draws(weights: Floats, centres: Floats, widths: Floats, df: Floats, level: float) -> Floats:
+    return np.quantile(centres, central(level), axis=0, weights=weights, method="inverted_cdf")
 
 
 def summarised(
-    mixtures: Sequence[EffectMixture], shares: Floats, terms: Sequence[Term] = (), *, as_ratios: bool = False
+    mixtures: Sequence[EffectMixture],
+    shares: Floats,
+    level: float,
+    terms: Sequence[Term] = (),
+    *,
+    as_ratios: bool = False,
 ) -> Posterior:
     """Of one model's effects or, averaged over several, of these terms'. A model that lacks a term sets it to zero."""
     first, quantiles = mixtures[0], _quantiles_with_zero if terms else _mixture_quantiles
@@ -124,7 +129,7 @@ def summarised(
         centres[own], widths[own] = each.centres, each.widths
     unit = np.where(widths.any(axis=0), widths.max(axis=0), 1)
     centres, widths, df = centres / unit, widths / unit, floats(first.df)
-    found = [quantiles(weights, centres[:, part], widths[:, part], df) for part in blocks(len(unit), 16)]
+    found = [quantiles(weights, centres[:, part], widths[:, part], df, level) for part in blocks(len(unit), 16)]
     table = np.vstack([np.hstack(found), weights @ centres]) * unit
     table[np.abs(table) < 1e-9 * (table[2] - table[1])] = 0  # rounding, where the data make an effect exactly nil
     table[:, 0] += first.origin

@@ -9,13 +9,13 @@ from bayesdsl.inference.linear.design import Design
 from bayesdsl.inference.linear.general import Integrand
 from bayesdsl.inference.linear.priors import TermPriors
 from bayesdsl.inference.linear.strata import Strata
-from bayesdsl.messages import tr
+from bayesdsl.messages import N_, tr
 from bayesdsl.numerics import importance
 from bayesdsl.numerics.arrays import Floats, Mask
 from bayesdsl.progress import report_progress
 
 TOLERANCE = 1e-3  # for one model, so that a ratio of two is within 0.002
-SAMPLED = "quasi-Monte Carlo"
+SAMPLED = N_("quasi-Monte Carlo")
 MOST_INTEGRATED_MODELS = 20_000
 WORST_ERROR = 0.02
 _BORROWED_POINTS = 512

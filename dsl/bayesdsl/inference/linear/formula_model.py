@@ -69,8 +69,8 @@ class FormulaModel(Model):
     def has_posterior(self) -> bool:
         return True
 
-    def posterior(self) -> Posterior:
-        return summarised([self.mixture()], np.ones(1), as_ratios=bool(self.ratio))
+    def posterior(self, level: float) -> Posterior:
+        return summarised([self.mixture()], np.ones(1), level, as_ratios=bool(self.ratio))
 
     def _scale_names(self, terms: Iterable[TermName]) -> set[str]:
         return {f"{self.frame.term(term).kind}_scale" for term in terms}

@@ -142,14 +142,14 @@ class MarginalMeans:
         names, cells = [factor.name for factor in factors], np.ndindex(*(len(factor.levels) for factor in factors))
         return np.array([self._row_at(self._pinned(dict(zip(names, cell, strict=True)))) for cell in cells])
 
-    def cells(self, factors: Sequence[Factor], size: int) -> tuple[Floats, str]:
+    def cells(self, factors: Sequence[Factor], size: int, level: float) -> tuple[Floats, str]:
         """Rows of the cells' means, lower and upper limits, and chances of being highest among each `size` of them."""
         rows, shape = self.cell_rows(factors), [len(factor.levels) for factor in factors]
         found = [
             self.combination([factor.name for factor in factors], cell.reshape(shape)) for cell in np.eye(len(rows))
         ]
         mean, variance, df, unit = np.array([(x.values[0], x.covariance[0, 0], x.df[0], x.unit) for x, _, _ in found]).T
-        reach = special.stdtrit(df, 0.975) * unit * np.sqrt(variance)
+        reach = special.stdtrit(df, (1 + level) / 2) * unit * np.sqrt(variance)
         best = [
             _chances_of_highest(self.fit.estimate(part[1:] - part[0])) for part in np.split(rows, len(rows) // size)
         ]

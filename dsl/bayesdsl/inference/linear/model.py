@@ -60,7 +60,7 @@ class LinearModel(FormulaModel):
     def extra_names(self) -> Sequence[str]:
         return ("r2",)
 
-    def extras(self, null: Self) -> Mapping[str, Floats]:
+    def extras(self, null: Self, level: float) -> Mapping[str, Floats]:
         return {"r2": floats(self.r_squared(self.terms))}
 
     def residuals(self) -> tuple[Floats, Floats]:

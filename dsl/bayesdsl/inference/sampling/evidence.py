@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from scipy import special
 
 from bayesdsl.errors import BayesError
-from bayesdsl.inference.posterior import SUMMARY_QUANTILES
+from bayesdsl.inference.posterior import central
 from bayesdsl.inference.sampling.bridge import STANDARD_ERRORS, Bridged, bridge, split_r_hat
 from bayesdsl.inference.sampling.modes import MOST_MODES, Mode, find_modes, spread_of
 from bayesdsl.inference.sampling.proposals import Proposal, StudentT, fit_proposal
@@ -21,6 +22,7 @@ from bayesdsl.progress import report_progress
 
 TOLERANCE = 0.005  # for one model, so that a Bayes factor is within 0.01
 MOST_PARAMETERS = 100
+_SCORES = np.linspace(-4, 4, 801)
 _PRIOR_DRAWS = 2000
 _FIRST_STEPS, _MOST_DRAWS, _MOST_STORED = 40, 8_000_000, 40_000_000
 _WORST_R_HAT = 1.1
@@ -52,14 +54,20 @@ class Evidence(NamedTuple):
     log_value: float
     log_error: float
     method: str
-    summary: Floats  # median, lower, upper and mean, by parameter
+    quantiles: Floats  # of each parameter, at the normal scores `_SCORES`
+    means: Floats
+
+    def summary(self, level: float) -> Floats:
+        """The median, the interval's ends and the mean, by parameter."""
+        scores = special.ndtri(central(level))
+        ends = np.array([np.interp(scores, _SCORES, column) for column in self.quantiles.T]).reshape(-1, 3)
+        return np.vstack([ends.T, self.means])
 
 
-def _summary(target: Target, points: Floats, weights: Floats) -> Floats:
+def _summary(target: Target, points: Floats, weights: Floats) -> tuple[Floats, Floats]:
     values = target.parameters(points[weights > 0])
     weights = weights[weights > 0] / weights.sum()
-    quantiles = np.quantile(values, SUMMARY_QUANTILES, axis=0, weights=weights, method="inverted_cdf")
-    return np.vstack([quantiles, weights @ values])
+    return np.quantile(values, special.ndtr(_SCORES), axis=0, weights=weights, method="inverted_cdf"), weights @ values
 
 
 def _best_fits(target: Target, draws: Floats) -> Floats:
@@ -79,7 +87,9 @@ def _modes(target: Target, random: np.random.Generator, extra_starts: Floats | N
 
 def by_quadrature(target: Target, seed: int) -> Evidence:
     if target.size == 0:
-        return Evidence(float(target.log_joint(np.zeros((1, 0)))[0]), 0, "exact", np.zeros((4, 0)))
+        return Evidence(
+            float(target.log_joint(np.zeros((1, 0)))[0]), 0, "exact", np.zeros((len(_SCORES), 0)), floats([])
+        )
     if target.size > 1:
         raise BayesError(
             tr("Quadrature takes a model with one parameter, and this has {size}.", size=target.size), argument="method"
@@ -91,8 +101,8 @@ def by_quadrature(target: Target, seed: int) -> Evidence:
     if not integral.log_error[0] < 1e-5:
         raise BayesError(tr("Quadrature did not converge for this model."), tr("Try method=bridge."))
     mean = integral.expectation(lambda u: target.parameters(u.reshape(-1, 1)).reshape(u.shape))
-    summary = np.vstack([target.parameters(integral.quantiles(SUMMARY_QUANTILES)), mean])
-    return Evidence(float(integral.log_value[0]), float(integral.log_error[0]), "quadrature", summary)
+    quantiles = target.parameters(integral.quantiles(floats(special.ndtr(_SCORES))))
+    return Evidence(float(integral.log_value[0]), float(integral.log_error[0]), "quadrature", quantiles, mean)
 
 
 def _in_basin(function: LogFunction, modes: Sequence[Mode], own: int) -> LogFunction:
@@ -202,7 +212,7 @@ def by_bridge(target: Target, seed: int, extra_starts: Floats | None = None) -> 
                 [np.full(len(draws), share / len(draws)) for share, (_, draws) in zip(shares, parts, strict=True)]
             )
             summary = _summary(target, np.vstack([draws for _, draws in parts]), weights)
-            return Evidence(float(log_sum_exp(values)), error, "bridge", summary)
+            return Evidence(float(log_sum_exp(values)), error, "bridge", *summary)
     raise BayesError(tr("The weights of the posterior's modes did not settle, so no result is given."), tr(_ADVICE))
 
 
@@ -234,4 +244,4 @@ def by_nested(target: Target, seed: int) -> Evidence:
     if results.ncall.sum() >= _MOST_NESTED_CALLS or weights[at_edge].sum() > 1e-3:
         raise BayesError(tr("Nested sampling could not reach the posterior from the prior."), tr("Try method=bridge."))
     error = STANDARD_ERRORS * float(results.logzerr[-1])
-    return Evidence(float(results.logz[-1]), error, "nested", _summary(target, results.samples, weights))
+    return Evidence(float(results.logz[-1]), error, "nested", *_summary(target, results.samples, weights))

@@ -11,7 +11,7 @@ from bayesdsl.inference.posterior import log_density
 from bayesdsl.inference.sampling.bridge import Bridged, bridge, split_r_hat
 from bayesdsl.inference.sampling.proposals import fit_proposal
 from bayesdsl.messages import N_, tr
-from bayesdsl.numerics.arrays import Floats, Mask, floats
+from bayesdsl.numerics.arrays import Floats, floats
 from bayesdsl.numerics.importance import LogFunction
 from bayesdsl.numerics.special import log_sum_exp
 
@@ -89,17 +89,12 @@ def _height_ratio(draws: Floats, whole: Composite, at: float) -> tuple[float, fl
     return value, 3 * _standard_error(influence)
 
 
-def inside(draws: Floats, spread: Composite) -> Mask:
-    within: Mask = np.any([(draws >= low) & (draws <= high) for low, high in spread.region], axis=0)
-    return within
-
-
 def log_marginal_from_draws(draws: Floats, whole: Composite, claim: Hypothesis) -> Estimate:
     """Against the unrestricted prior under which the draws were made."""
     if isinstance(claim, Point):
         value, error = _height_ratio(draws, whole, float(claim.value[0]))
     else:
-        hits = inside(draws, claim).astype(float)
+        hits = claim.contains(draws).astype(float)
         if hits.sum() < _FEWEST_NEARBY:
             raise BayesError(
                 tr("Only {count:.0f} draws lie in one hypothesis's region, which is too few.", count=hits.sum()),

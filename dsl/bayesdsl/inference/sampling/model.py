@@ -11,7 +11,7 @@ from bayesdsl.errors import BayesError
 from bayesdsl.inference.engine import Estimate
 from bayesdsl.inference.hypothesis import Composite, Hypothesis, Point
 from bayesdsl.inference.model import Model, Posterior, fingerprint
-from bayesdsl.inference.posterior import SUMMARY_QUANTILES, Summary
+from bayesdsl.inference.posterior import Summary, central
 from bayesdsl.inference.sampling import evidence, imported
 from bayesdsl.inference.sampling.network import Network
 from bayesdsl.messages import tr
@@ -56,8 +56,8 @@ class BlockModel(Model):
     def has_posterior(self) -> bool:
         return bool(self.parameters)
 
-    def posterior(self) -> Posterior:
-        return Posterior(Summary(*self.fitted.summary), self.parameters)
+    def posterior(self, level: float) -> Posterior:
+        return Posterior(Summary(*self.fitted.summary(level)), self.parameters)
 
     def counts(self) -> tuple[int, Ints]:
         if self.network is None or len(lengths := {len(y) for _, y in self.observed}) > 1:
@@ -92,7 +92,7 @@ class DrawsModel(Model):
     def has_posterior(self) -> bool:
         return True
 
-    def posterior(self) -> Posterior:
+    def posterior(self, level: float) -> Posterior:
         claim = self.hypothesis
-        kept = claim.value if isinstance(claim, Point) else self.draws[imported.inside(self.draws, claim)]
-        return Posterior(Summary(*np.append(np.quantile(kept, SUMMARY_QUANTILES), kept.mean())[:, None]))
+        kept = claim.value if isinstance(claim, Point) else self.draws[claim.contains(self.draws)]
+        return Posterior(Summary(*np.append(np.quantile(kept, central(level)), kept.mean())[:, None]))

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from bayesdsl.inference.axes import REAL_LINE
-from bayesdsl.inference.domains import COUNT, NUMBER, PROBABILITY, Domain, between
+from bayesdsl.inference.domains import COUNT, NOT_NEGATIVE, NUMBER, PROBABILITY, Domain, between
 from bayesdsl.inference.priors import DISTRIBUTIONS, Prior
 from bayesdsl.messages import N_
 from bayesdsl.numerics.arrays import Floats, floats, typed
@@ -51,13 +51,11 @@ def _continuous(kind: type[Prior], y: Floats, **parameters: Floats) -> Floats:
 def _support(kind: type[Prior]) -> Domain:
     low, high = kind.axis.lower, kind.axis.upper
     if kind.name in ("exponential", "half_normal", "half_cauchy"):
-        return _NOT_NEGATIVE
+        return NOT_NEGATIVE
     if kind.axis is REAL_LINE:
         return NUMBER
     return between(low, high)
 
-
-_NOT_NEGATIVE = Domain(N_("0 or more"), lambda x: (x >= 0) & np.isfinite(x))
 
 OBSERVABLES: dict[str, Observable] = {
     **{
@@ -67,5 +65,5 @@ OBSERVABLES: dict[str, Observable] = {
     },
     "bernoulli": Observable({"p": PROBABILITY}, Domain(N_("0 or 1"), lambda y: (y == 0) | (y == 1)), _binomial, True),
     "binomial": Observable({"n": COUNT, "p": PROBABILITY}, COUNT, _binomial, True),
-    "poisson": Observable({"rate": _NOT_NEGATIVE}, COUNT, _poisson, True),
+    "poisson": Observable({"rate": NOT_NEGATIVE}, COUNT, _poisson, True),
 }

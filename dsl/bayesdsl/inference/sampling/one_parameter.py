@@ -11,6 +11,7 @@ from bayesdsl.inference.axes import Bounds
 from bayesdsl.inference.engine import Estimate
 from bayesdsl.inference.hypothesis import Composite, Hypothesis, Point
 from bayesdsl.inference.likelihood import Likelihood
+from bayesdsl.inference.priors import Discrete
 from bayesdsl.inference.sampling.evidence import by_bridge, by_nested
 from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats, floats
@@ -89,6 +90,8 @@ def log_marginals(likelihood: Likelihood, hypotheses: Sequence[Hypothesis], meth
             tr("method={method} takes one test at a time.", method=method),
             tr("For a table of tests, leave method= out."),
         )
+    if any(isinstance(getattr(claim, "prior", None), Discrete) for claim in hypotheses):
+        raise BayesError(tr("A discrete prior has no density, so it cannot be used here."), argument="method")
     if method == "savage_dickey":
         return _savage_dickey(likelihood, hypotheses)
     return [

@@ -14,7 +14,7 @@ from bayesdsl.inference.samples import Stats
 from bayesdsl.interpreter.arguments import Arguments
 from bayesdsl.interpreter.catalog.statistics import DF, GROUP_SIZES, STANDARDISED, N
 from bayesdsl.interpreter.study import PRESETS, ParameterFamily, Statistic, Study, listed
-from bayesdsl.messages import N_, tr
+from bayesdsl.messages import N_, series, tr
 from bayesdsl.numerics.arrays import floats
 from bayesdsl.render import notation
 
@@ -61,9 +61,9 @@ def _summary(stats: Stats, variance: str = "auto") -> str:
 
     if isinstance(t := standardised_effect(variance, **stats), TStatistic):
         size = listed({"n": stats["n"]}) if "n" in stats else both("n")
-        text = f"t({notation.number(float(t.df[0]))}) = {notation.number(float(t.t[0]))}, {size}"
+        text = series([f"t({notation.number(float(t.df[0]))}) = {notation.number(float(t.t[0]))}", size])
     else:
-        text = ", ".join(map(both, ("mean", "sd", "n")))
+        text = series(map(both, ("mean", "sd", "n")))
     return tr("{data}, against mu = {mu}", data=text, mu=notation.setting(stats["mu"])) if "mu" in stats else text
 
 

@@ -12,7 +12,7 @@ from bayesdsl.interpreter.arguments import Arguments
 from bayesdsl.interpreter.expressions import Evaluator, name_clash
 from bayesdsl.interpreter.formulas.terms import BAR, Term, Terms
 from bayesdsl.interpreter.values import as_vector
-from bayesdsl.messages import N_, tr, trn
+from bayesdsl.messages import N_, paragraph, tr, trn
 from bayesdsl.numerics.arrays import Floats
 from bayesdsl.numerics.moments import is_constant
 from bayesdsl.syntax import nodes
@@ -181,7 +181,7 @@ def _dropped_note(count: int, columns: dict[str, Vector]) -> str:
             )
         elif spellings:
             sentences.append(tr("In {name}, {spellings} counted as missing.", name=label, spellings=spellings))
-    return " ".join(sentences)
+    return paragraph(sentences)
 
 
 def _refuse_one_or_blank(name: str, present: Floats) -> None:

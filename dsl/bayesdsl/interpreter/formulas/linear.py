@@ -15,7 +15,7 @@ from bayesdsl.interpreter.arguments import DEFAULT_SEED, Arguments
 from bayesdsl.interpreter.formulas import terms as algebra
 from bayesdsl.interpreter.formulas.frame import Frame
 from bayesdsl.interpreter.formulas.subjects import is_condition, within_subjects
-from bayesdsl.messages import N_, tr
+from bayesdsl.messages import N_, paragraph, tr
 from bayesdsl.render import notation
 
 _MOST_WITHIN_FACTORS = 6
@@ -182,7 +182,7 @@ def variable_notes(frame: ModelFrame, has_counts: bool) -> list[str]:
         sentences.append(tr("Covariates: {names}.", names=listing(covariates, most=30)))
     if frame.groupings:
         sentences.append(tr("Random: {names}.", names=sized(list(frame.groupings.values()))))
-    notes = [" ".join(sentences)]
+    notes = [paragraph(sentences)]
     if not has_counts and (
         lone := [
             f'{f.name} "{f.levels[code]}"'

@@ -16,7 +16,7 @@ from bayesdsl.interpreter.formulas.outcomes import read_outcomes
 from bayesdsl.interpreter.formulas.studies import study_of
 from bayesdsl.interpreter.formulas.survival import survival_study
 from bayesdsl.interpreter.study import Study
-from bayesdsl.messages import N_, tr, trn
+from bayesdsl.messages import N_, paragraph, tr, trn
 from bayesdsl.numerics.arrays import Floats, check_length, typed
 from bayesdsl.numerics.moments import is_constant, unit_of
 from bayesdsl.render import notation
@@ -29,7 +29,7 @@ FORMULA_FAMILIES = (
 
 
 def _too_little(frame: Frame, message: str) -> BayesError:
-    return BayesError(" ".join([message, *(frame.notes if frame.dropped else ())]))
+    return BayesError(paragraph([message, *(frame.notes if frame.dropped else ())]))
 
 
 def _one_mean(frame: Frame, y: Floats, label: str, *notes: str, **details: Any) -> Study:

@@ -1,7 +1,7 @@
 """The raw data behind a result, which later statements draw, describe and ask further questions of."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -52,7 +52,7 @@ class Source:
             if name not in {*grouping, self.frame.subject}
         }
 
-    def data_plot(self) -> Record:
+    def data_plot(self, level: float) -> Record:
         """The response against the predictors. With no response, the last variable takes its place."""
         frame, predictors = self.frame, self.predictors
         if frame.event:
@@ -73,22 +73,25 @@ class Source:
         )
         if outcomes and family == "binomial":
             return describing.data_plot(
-                name, Vector(outcomes.y * outcomes.weights), others, subjects, outcomes.size * outcomes.weights
+                name, Vector(outcomes.y * outcomes.weights), others, level, subjects, outcomes.size * outcomes.weights
             )
         if outcomes and not frame.weights:
-            return describing.data_plot(name, Vector(outcomes.y / outcomes.size), others, subjects)
+            return describing.data_plot(name, Vector(outcomes.y / outcomes.size), others, level, subjects)
         if frame.weights or (others and y.kind == "text"):
             raise BayesError(
                 tr("There is no plot of these data."), tr("For counts, see: describe {name} ~ GROUP", name=name)
             )
         trials = np.ones(frame.size) if frame.response and frame.response_is_binary else None
-        return describing.data_plot(name, y, others, subjects, trials)
+        return describing.data_plot(name, y, others, level, subjects, trials)
 
-    def plots(self) -> Plots:
+    def plots(self, level: float) -> Plots:
         """Of the data and, if there is a response, of the residuals."""
         if (name := self.frame.response) is None or self.frame.event:
-            return {"data": self.data_plot}
-        return {"data": self.data_plot, "residuals": lambda: describing.residual_plot(name, *self.model.residuals())}
+            return {"data": partial(self.data_plot, level)}
+        return {
+            "data": partial(self.data_plot, level),
+            "residuals": lambda: describing.residual_plot(name, *self.model.residuals()),
+        }
 
     def descriptives(self) -> Descriptives | None:
         """Of a measured response in each cell of the factors, or of each variable that has no such role."""

@@ -7,7 +7,7 @@ import numpy as np
 from bayesdsl.errors import listing
 from bayesdsl.inference.linear.terms import combined_codes, examples, varies_within
 from bayesdsl.interpreter.formulas.frame import Frame
-from bayesdsl.messages import tr, trn
+from bayesdsl.messages import paragraph, tr, trn
 from bayesdsl.numerics.moments import group_means
 from bayesdsl.tables.vector import Vector
 
@@ -59,7 +59,7 @@ def by_subject(frame: Frame, *, is_normal: bool, has_counts: bool = False) -> Fr
         sentences.append(tr("Within subjects: {names}.", names=listing(within)))
     if between:
         sentences.append(tr("Between subjects: {names}.", names=listing(between)))
-    frame = replace(frame, notes=(*frame.notes, " ".join(sentences)))
+    frame = replace(frame, notes=(*frame.notes, paragraph(sentences)))
     if frame.has_random_terms:
         return frame
     if is_normal and all(is_condition(frame.columns[label]) for label in within):

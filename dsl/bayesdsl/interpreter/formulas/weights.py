@@ -96,10 +96,10 @@ def read_weights(arguments: Arguments, factors: Sequence[Factor], frame: Frame) 
                 )
         else:
             weights = _written(arguments.evaluate(node), factors)
-        if not weights.any() or abs(weights.sum()) > 1e-9 * np.abs(weights).sum():
-            raise BayesError(
-                tr("The weights must sum to 0, and not all be 0, but they sum to {total:.6g}.", total=weights.sum())
-            )
+        if not weights.any():
+            raise BayesError(tr("The weights cannot all be 0."))
+        if abs(weights.sum()) > 1e-9 * np.abs(weights).sum():
+            raise BayesError(tr("The weights must sum to 0, but they sum to {total:.6g}.", total=weights.sum()))
     except BayesError as error:
         raise error.at(node and node.span) from None
     return typed(weights / weights[weights > 0].sum())

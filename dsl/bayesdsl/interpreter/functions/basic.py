@@ -5,10 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy import special
 
 from bayesdsl.errors import BayesError
-from bayesdsl.inference.domains import COUNT, Domain, whole_numbers
-from bayesdsl.inference.priors import DISTRIBUTIONS, Dirichlet, Distribution
+from bayesdsl.inference.domains import COUNT, NOT_NEGATIVE, NUMBER, Domain, whole_numbers
+from bayesdsl.inference.priors import DISTRIBUTIONS, Dirichlet, Discrete, Distribution
 from bayesdsl.interpreter.functions.calls import Function, Given, of_x
 from bayesdsl.interpreter.operators import defined, sequence
 from bayesdsl.interpreter.scope import Value
@@ -34,7 +35,19 @@ ELEMENTWISE: dict[str, Callable[[Floats], Floats]] = {
     "floor": np.floor,
     "ceiling": np.ceil,
     "inv_logit": lambda x: np.exp(-np.logaddexp(0, -x)),
+    "logit": special.logit,
+    "log2": np.log2,
+    "log1p": np.log1p,
+    "expm1": np.expm1,
+    "sign": np.sign,
+    "lgamma": special.gammaln,
+    "factorial": lambda x: special.gamma(x + 1),
+    **{
+        name: getattr(np, name)
+        for name in ("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "atanh")
+    },
 }
+_MOST_VALUES = 10_000
 
 
 def _elementwise(name: str, given: Given) -> Value:
@@ -121,6 +134,22 @@ def _length(given: Given) -> Value:
     return Vector.of(x.values.size)
 
 
+def _discrete(given: Given) -> Value:
+    values = NUMBER.check("values", as_numbers("values", given.named["values"]))
+    weights = NOT_NEGATIVE.check(
+        "weights", as_numbers("weights", given.named.get("weights", Vector(np.ones(len(values)))))
+    )
+    if len(weights) != len(values) or not 0 < weights.sum() < np.inf:
+        raise BayesError(
+            tr("weights must give one number for each value, and not all can be zero."), argument="weights"
+        )
+    if len(values) > _MOST_VALUES or len(np.unique(values)) < len(values):
+        raise BayesError(
+            tr("A discrete prior takes {most:,} values at most, all different.", most=_MOST_VALUES), argument="values"
+        )
+    return Discrete(values[None], weights[None] / weights.sum())
+
+
 def _distribution(kind: type[Distribution], given: Given) -> Value:
     parameters = {name: as_numbers(name, given.named[name]) for name in kind.parameters}
     if kind is Dirichlet:
@@ -150,4 +179,5 @@ FUNCTIONS: dict[str, Function] = {
         name: Function(partial(_distribution, kind), tuple(kind.parameters), (), kind.__doc__ or "")
         for name, kind in DISTRIBUTIONS.items()
     },
+    "discrete": Function(_discrete, ("values",), ("weights",), Discrete.__doc__ or ""),
 }

@@ -20,6 +20,7 @@ from bayesdsl.tables.vector import Vector
 
 _REDUCERS: dict[str, tuple[Callable[[Floats], object], int, str]] = {  # with the fewest values that each needs
     "sum": (np.sum, 0, N_("The sum of the values.")),
+    "prod": (np.prod, 0, N_("The product of the values.")),
     "min": (np.min, 1, N_("The least value.")),
     "max": (np.max, 1, N_("The greatest value.")),
     "mean": (np.mean, 1, N_("The mean.")),
@@ -171,7 +172,7 @@ def _rank(given: Given) -> Value:
 
 FUNCTIONS = {
     **{
-        name: Function(partial(_reduce, name), ("x",), ("na.rm",), help, name in ("sum", "min", "max"))
+        name: Function(partial(_reduce, name), ("x",), ("na.rm",), help, name in ("sum", "prod", "min", "max"))
         for name, (_, _, help) in _REDUCERS.items()
     },
     "any": Function(partial(_any_or_all, "any"), ("x",), ("na.rm",), N_("Whether any value is true."), True),

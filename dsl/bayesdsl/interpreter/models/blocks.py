@@ -73,7 +73,7 @@ class _Builder:
     def _arguments(
         self, call: nodes.Expression, kinds: Mapping[str, Mapping[str, Domain]]
     ) -> tuple[str, dict[str, nodes.Expression]]:
-        name = call.function.text if isinstance(call, nodes.Call) else unparse(call)
+        name = call.function.text.casefold() if isinstance(call, nodes.Call) else unparse(call)
         if not isinstance(call, nodes.Call) or name not in kinds:
             problem = (
                 tr("{name} is for observed counts, and a parameter must be continuous.", name=name)

@@ -13,7 +13,7 @@ from bayesdsl.interpreter.functions.basic import ELEMENTWISE
 from bayesdsl.interpreter.indexing import elements
 from bayesdsl.interpreter.operators import ARITHMETIC, COMPARISONS
 from bayesdsl.interpreter.values import as_numbers, as_vector, common_length
-from bayesdsl.messages import tr
+from bayesdsl.messages import N_, tr
 from bayesdsl.numerics.arrays import Floats
 from bayesdsl.syntax import nodes
 from bayesdsl.syntax.unparse import unparse
@@ -52,7 +52,7 @@ class Compiler:
         self._check_names(node)
         vector = as_vector(unparse(node), self.evaluate(node))
         hint = tr("Keep the complete rows, as in: subset(d, !is.na(y))")
-        require(~np.isnan(vector.values), f"{unparse(node)} has a missing value", hint=hint)
+        require(~np.isnan(vector.values), N_("{name} has a missing value."), hint=hint, name=unparse(node))
         return vector
 
     def _check_names(self, node: nodes.Expression) -> None:
@@ -114,7 +114,7 @@ class Compiler:
                 inner = bind(node, ("x",))[0]["x"]
                 whole = self._whole(inner.text) if isinstance(inner, nodes.Name) else self(inner)
                 return _applied(lambda x: _REDUCTIONS[name](x, axis=1, keepdims=True), whole, length=1)
-        allowed = listing([*ARITHMETIC, "comparisons", *ELEMENTWISE, *_REDUCTIONS], most=30)
+        allowed = listing([*ARITHMETIC, tr("comparisons"), *ELEMENTWISE, *_REDUCTIONS], most=30)
         raise BayesError(tr("This cannot be done with a parameter."), tr("A model can use {allowed}.", allowed=allowed))
 
     def _indexed(self, name: str, position: Vector) -> Compiled:

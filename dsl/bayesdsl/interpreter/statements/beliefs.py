@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from bayesdsl.analysis.credences import Updating
 from bayesdsl.errors import BayesError, did_you_mean, listing, suggestion
-from bayesdsl.inference.domains import NUMBER, PROBABILITY, Domain
+from bayesdsl.inference.domains import NUMBER, POSITIVE, PROBABILITY, Domain
+from bayesdsl.interpreter.arguments import Arguments
 from bayesdsl.interpreter.expressions import Evaluator
 from bayesdsl.interpreter.scope import Scope
 from bayesdsl.interpreter.statement import Call, Statement
@@ -38,6 +39,18 @@ def _chances(evidence: str, given: Mapping[str, float], names: Sequence[str]) ->
     return floats([given[name] for name in names])
 
 
+def _ratio(scope: Scope, argument: nodes.Argument, names: Sequence[str]) -> float:
+    ratio = Arguments(scope, [argument], HYPOTHESES.arguments, "given").number("ratio", POSITIVE, 1)
+    if len(names) > 2:
+        hint = tr(
+            "Give the probability of the evidence under each, as in: given fever <covid: 0.8, cold: 0.3, flu: 0.9>"
+        )
+        raise BayesError(
+            tr("A likelihood ratio compares two hypotheses, and there are {count}.", count=len(names)), hint
+        )
+    return ratio
+
+
 def _steps(
     scope: Scope, names: Sequence[str], earlier: Sequence[Observation], evidence: Sequence[nodes.Evidence]
 ) -> list[Observation]:
@@ -49,6 +62,9 @@ def _steps(
     for piece in evidence:
         name = piece.name.text
         try:
+            if isinstance(piece.likelihoods, nodes.Argument):
+                steps.append(Observation(name, piece.absent, None, _ratio(scope, piece.likelihoods, names)))
+                continue
             if piece.likelihoods:
                 known[name] = _read(scope, piece.likelihoods, PROBABILITY)
                 for stranger in known[name].keys() - set(names):
@@ -63,7 +79,7 @@ def _steps(
     # Evidence that was waiting for its likelihoods may have them by now.
     return [
         replace(step, chances=_chances(step.name, known[step.name], names))
-        if step.chances is None and step.name in known
+        if step.is_pending and step.name in known
         else step
         for step in steps
     ]
@@ -104,7 +120,7 @@ HYPOTHESES = Statement(
     _hypotheses,
     "hypotheses <NAME: CREDENCE, ...> given [not] EVIDENCE, ...",
     N_("Bayes' rule over a list of hypotheses, whose credences sum to 1 or are whole numbers taken as odds."),
-    {},
+    {"ratio": N_("after a piece of evidence, how many times as likely it is under the first hypothesis as the second")},
     "hypotheses <covid: 0.3, cold: 0.7> given taste_loss <covid: 0.4, cold: 0.05>",
     "own",
 )

@@ -8,7 +8,7 @@ from bayesdsl.analysis.testing import Test
 from bayesdsl.errors import BayesError
 from bayesdsl.interpreter.arguments import Arguments
 from bayesdsl.interpreter.questions import log_prior_odds
-from bayesdsl.interpreter.statement import SEED, TWO_WAY_EXAMPLE, Call, Statement
+from bayesdsl.interpreter.statement import SEED, TWO_WAY_EXAMPLE, WIDTH, Call, Statement
 from bayesdsl.interpreter.statements import formula_models, models
 from bayesdsl.messages import N_, tr
 from bayesdsl.results.record import About
@@ -43,7 +43,7 @@ def _compare(call: Call) -> Outcome:
         return formula_models.compare(call.label, formulas, arguments)
     if not names:
         raise BayesError(
-            tr("compare needs a formula, or the names of models."), tr("Write: {usage}", usage=COMPARE.usage)
+            tr("compare needs a formula, or the names of models."), tr("Write: {usage}", usage=tr(COMPARE.usage))
         )
     values = {name.text: arguments.evaluate(name) for name in names}
     if len(tests := {name: value for name, value in values.items() if isinstance(value, Test)}) == len(values):
@@ -54,7 +54,7 @@ def _compare(call: Call) -> Outcome:
 COMPARE = Statement(
     "compare",
     _compare,
-    "compare FORMULA, or compare FORMULA, FORMULA ..., or compare MODEL, MODEL ...",
+    N_("compare FORMULA, or compare FORMULA, FORMULA ..., or compare MODEL, MODEL ..."),
     N_("Compares every submodel of a formula, or else several formulas, tests or model blocks with the last."),
     {
         **formula_models.ARGUMENTS,
@@ -62,6 +62,7 @@ COMPARE = Statement(
         "model_prior": N_("uniform (the default) or beta_binomial, over a formula's submodels"),
         "odds": N_("a prior weight for each listed model"),
         "method": N_("for model blocks: quadrature, bridge or nested"),
+        **WIDTH,
         **SEED,
     },
     TWO_WAY_EXAMPLE + "compare y ~ a * b",

@@ -24,7 +24,7 @@ from bayesdsl.interpreter.formulas.source import Source
 from bayesdsl.interpreter.formulas.weights import read_weights, weights_text
 from bayesdsl.interpreter.questions import log_prior_odds
 from bayesdsl.interpreter.sides import split_sides
-from bayesdsl.interpreter.statement import TWO_WAY_EXAMPLE, Call, Statement
+from bayesdsl.interpreter.statement import TWO_WAY_EXAMPLE, WIDTH, Call, Statement
 from bayesdsl.interpreter.study import Study
 from bayesdsl.messages import N_, tr
 from bayesdsl.numerics.arrays import Floats, floats, stretch
@@ -134,9 +134,10 @@ def _additive_notes(model: FormulaModel, factors: Sequence[Factor], by: Sequence
 
 def _means(call: Call) -> Outcome:
     factors, rest = _named_factors(call, model := _source(call).model)
-    by = _by(model, factors, call.arguments(rest))
+    by = _by(model, factors, arguments := call.arguments(rest))
+    level = arguments.level(call.subject().about.level)
     kind = tr("marginal means of {response}", response=model.frame.name)
-    about = About(call.label, kind, notes=_additive_notes(model, factors, by), parameter=model.frame.name)
+    about = About(call.label, kind, notes=_additive_notes(model, factors, by), parameter=model.frame.name, level=level)
     record = contrasts.marginal_means(about, model.marginal_means, factors, by)
     return Finished(record, about, {"means": record})
 
@@ -178,6 +179,7 @@ def _contrast(call: Call) -> Outcome:
     study = _study(model, factors, weights, stats, basis)
     study, models = summary_models.models_of(study.family.configure(study, arguments), sides, arguments)
     log_odds, labels = log_prior_odds(arguments), contrasts.cell_labels(by)
+    level = arguments.level(call.subject().about.level)
     arguments.finish()
     notes = [weights_text(factors, weights), tr(_BASES[basis]), *_additive_notes(model, factors, by)]
     if is_unequal.any() and variance == "auto":
@@ -197,7 +199,14 @@ def _contrast(call: Call) -> Outcome:
         notation.hypothesis(each.parameter, each.hypothesis) for each in models if isinstance(each, ParameterModel)
     ]
     about = About(
-        call.label, tr("contrast"), data, texts, notes, parameter=getattr(models[0], "parameter", ""), ratio=model.ratio
+        call.label,
+        tr("contrast"),
+        data,
+        texts,
+        notes,
+        parameter=getattr(models[0], "parameter", ""),
+        ratio=model.ratio,
+        level=level,
     )
     summary_models.count_rows(models)
     if study.sample is None and variance == "auto" and (welch := contrasts.statistics(found, "unequal"))[1].all():
@@ -256,7 +265,7 @@ MEANS = Statement(
     _means,
     "means NAME FACTOR [by=]",
     N_("A model's marginal means with their intervals, and each one's chance of being the highest."),
-    _BY,
+    {**_BY, **WIDTH},
     TWO_WAY_EXAMPLE + "test m y ~ a * b\nmeans m b by=a",
 )
 CONTRAST = Statement(
@@ -269,6 +278,7 @@ CONTRAST = Statement(
         **_BY,
         "variance": T.options["variance"],
         "odds": N_("prior odds of H1 to H0 (1)"),
+        **WIDTH,
     },
     TWO_WAY_EXAMPLE + "test m y ~ a * b\ncontrast m b weights=c(high=1, low=-1) by=a delta>0",
 )

@@ -12,7 +12,7 @@ from bayesdsl.interpreter.arguments import Arguments
 from bayesdsl.interpreter.formulas.frame import build_frame
 from bayesdsl.interpreter.formulas.source import Source
 from bayesdsl.interpreter.formulas.subjects import by_subject
-from bayesdsl.interpreter.statement import TWO_WAY_EXAMPLE, Call, Statement
+from bayesdsl.interpreter.statement import TWO_WAY_EXAMPLE, WIDTH, Call, Statement
 from bayesdsl.interpreter.statements.formula_models import ARGUMENTS
 from bayesdsl.interpreter.values import as_vector
 from bayesdsl.messages import N_, tr, trn
@@ -44,7 +44,7 @@ def _describe(call: Call) -> Outcome:
         table = table if isinstance(table, Table) else Table.of({unparse(first): as_vector(unparse(first), table)})
         columns, notes = {name: table.column(name) for name in table.names}, table.notes
     else:
-        raise BayesError(tr("describe needs a table or a formula."), tr("Write: {usage}", usage=DESCRIBE.usage))
+        raise BayesError(tr("describe needs a table or a formula."), tr("Write: {usage}", usage=tr(DESCRIBE.usage)))
     arguments.finish()
     if not (size := len(frame.columns[name]) if name else len(next(iter(columns.values()), ()))):
         raise BayesError(tr("There are no data to describe."))
@@ -61,10 +61,10 @@ def _describe(call: Call) -> Outcome:
 
 
 def _coefficients(call: Call) -> Outcome:
-    outcome, _ = call.subject(), call.arguments(call.node.items[1:])
+    outcome, _ = call.at_level(call.node.items[1:])
     if not (outcome.about.priors and isinstance(outcome, Test | Belief | SubmodelComparison)):
         raise BayesError(tr("coefficients needs a test of a model, or a comparison of a formula's submodels."))
-    about, estimates = outcome.about, estimates_of(outcome.posterior.shown or outcome.posterior)
+    about, estimates = outcome.about, estimates_of(outcome.posterior.shown or outcome.posterior, outcome.about.level)
     notes = (
         [tr("Covariates are centred, so the intercept is at their means.")]
         if outcome.source.model.frame.covariates
@@ -93,7 +93,7 @@ def _coefficients(call: Call) -> Outcome:
 DESCRIBE = Statement(
     "describe",
     _describe,
-    "describe TABLE, or describe FORMULA [data=]",
+    N_("describe TABLE, or describe FORMULA [data=]"),
     N_("The size, mean, standard deviation, median and range of each column or cell, and counts of categories."),
     DATA,
     TWO_WAY_EXAMPLE + "describe y ~ a + b",
@@ -103,6 +103,6 @@ COEFFICIENTS = Statement(
     _coefficients,
     "coefficients NAME",
     N_("Every effect of a model in the data's units, averaged over the models if NAME compares them."),
-    {},
+    WIDTH,
     TWO_WAY_EXAMPLE + "m <- compare y ~ a + b\ncoefficients m",
 )

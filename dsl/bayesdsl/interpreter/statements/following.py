@@ -10,11 +10,11 @@ from bayesdsl.analysis.testing import Test
 from bayesdsl.errors import BayesError, listing
 from bayesdsl.inference.domains import between
 from bayesdsl.interpreter.arguments import Arguments
-from bayesdsl.interpreter.statement import Call, Statement
+from bayesdsl.interpreter.statement import WIDTH, Call, Statement
 from bayesdsl.interpreter.values import as_numbers
-from bayesdsl.messages import N_, tr
+from bayesdsl.messages import N_, paragraph, tr
 from bayesdsl.render.accounts import report
-from bayesdsl.results.record import Message
+from bayesdsl.results.record import Message, in_both_languages
 from bayesdsl.results.tests import TestResult
 from bayesdsl.syntax import nodes
 
@@ -51,19 +51,14 @@ def _sensitivity(call: Call) -> Outcome:
 
 
 def _report(call: Call) -> Outcome:
-    outcome, _ = call.subject(), call.arguments(call.node.items[1:])
+    outcome, _ = call.at_level(call.node.items[1:])
     record = outcome.with_test() if isinstance(outcome, following.FollowUp) else outcome.record()
     if outcome.source and isinstance(record, TestResult):
         notes = [note for note in record.about.notes if note not in outcome.source.frame.file_notes]
         record = replace(record, about=replace(record.about, notes=notes))
-    sentences = [report(record)]
-    if (
-        outcome.source
-        and (descriptives := outcome.source.descriptives())
-        and len(descriptives.statistics["n"]) <= _MOST_CELLS
-    ):
-        sentences.insert(0, report(descriptives))
-    return Finished(Message(" ".join(sentences)))
+    descriptives = outcome.source and outcome.source.descriptives()
+    parts = [descriptives, record] if descriptives and len(descriptives.statistics["n"]) <= _MOST_CELLS else [record]
+    return Finished(in_both_languages(lambda: Message(paragraph(map(report, parts)))))
 
 
 SEQUENTIAL = Statement(
@@ -87,6 +82,6 @@ REPORT = Statement(
     _report,
     "report NAME",
     N_("A sentence ready for a paper, with the prior and the numerical error."),
-    {},
+    WIDTH,
     "test coin k=65 n=100\nreport coin",
 )

@@ -118,7 +118,14 @@ def _with_prior(models: Sequence[FormulaModel], sides: list[Side], arguments: Ar
     return [replace(model, priors=priors) for model in models]
 
 
-def _about(label: str | None, kind: str, frame: Frame, largest: FormulaModel, models: Sequence[FormulaModel]) -> About:
+def _about(
+    label: str | None,
+    kind: str,
+    frame: Frame,
+    largest: FormulaModel,
+    models: Sequence[FormulaModel],
+    arguments: Arguments,
+) -> About:
     notes = [
         *variable_notes(largest.frame, has_counts(frame, getattr(largest, "family", None))),
         *frame.notes,
@@ -140,6 +147,7 @@ def _about(label: str | None, kind: str, frame: Frame, largest: FormulaModel, mo
         largest.frame.name,
         priors,
         largest.ratio,
+        level=arguments.level(),
     )
 
 
@@ -150,9 +158,9 @@ def _ranking(
         log_prior_odds(arguments, names),
         tr("comparison of {count} models of {response}", count=len(names), response=frame.response),
     )
-    arguments.finish()
+    arguments.finish("level")
     largest = max(models, key=lambda model: len(model.terms))
-    return Comparison(_about(label, kind, frame, largest, models), names, models, log_prior).made_from(
+    return Comparison(_about(label, kind, frame, largest, models, arguments), names, models, log_prior).made_from(
         Source(frame, largest)
     )
 
@@ -204,9 +212,9 @@ def test(label: str | None, data: Prepared, sides: list[Side], arguments: Argume
         return _ranking(label, frame, models, hypothesis_names(len(models)), arguments)
     if len(log_odds := log_prior_odds(arguments)) > 1:
         raise BayesError(tr("odds is one number, the prior odds of H1 to H0."), argument="odds")
-    arguments.finish()
+    arguments.finish("level")
     largest = max(written, key=lambda model: len(model.terms))
-    about = _about(label, _kind(largest), frame, largest, models)
+    about = _about(label, _kind(largest), frame, largest, models, arguments)
     return Test(about, models[0], models[1], log_odds, floats(frame.size)).made_from(Source(frame, largest))
 
 
@@ -216,9 +224,12 @@ def posterior(label: str | None, data: Prepared, side: Side, arguments: Argument
         raise BayesError(tr("posterior takes one prior, and compares nothing."), span=side.claims[0].span)
     frame, _, made = with_models(data, arguments)
     (model,) = _with_prior(made, [side], arguments)
-    arguments.finish()
+    arguments.finish("level")
     return Belief(
-        _about(label, tr("belief about a model of {response}", response=frame.response), frame, model, [model]), model
+        _about(
+            label, tr("belief about a model of {response}", response=frame.response), frame, model, [model], arguments
+        ),
+        model,
     ).made_from(Source(frame, model))
 
 
@@ -234,6 +245,6 @@ def compare(label: str | None, formulas: Sequence[nodes.Formula], arguments: Arg
     if len(held := _held(frame, model, arguments)) == len(model.terms):
         raise BayesError(tr("Every term is held in every model, so there is nothing to compare."))
     by_size = arguments.word("model_prior", ("uniform", "beta_binomial")) == "beta_binomial"
-    arguments.finish()
-    about = _about(label, _kind(model), frame, model, [model, replace(model, terms=held)])
+    arguments.finish("level")
+    about = _about(label, _kind(model), frame, model, [model, replace(model, terms=held)], arguments)
     return SubmodelComparison(about, model, held, by_size).made_from(Source(frame, model))

@@ -14,7 +14,7 @@ from bayesdsl.interpreter.study import Family, ParameterFamily
 from bayesdsl.interpreter.summaries import forms_text
 from bayesdsl.messages import N_, tr
 from bayesdsl.render import notation
-from bayesdsl.results.record import Message
+from bayesdsl.results.record import Message, in_both_languages
 from bayesdsl.syntax import nodes
 
 EXAMPLE_HEADING = N_("Example:")
@@ -52,7 +52,7 @@ def _statement(statement: Statement) -> Message:
                 "help regions."
             )
         )
-    return _page(statement.usage, [*lines, "", *_aligned(options)] if options else lines, statement.example)
+    return _page(tr(statement.usage), [*lines, "", *_aligned(options)] if options else lines, statement.example)
 
 
 def _family(family: Family) -> Message:
@@ -124,14 +124,14 @@ def _overview(statements: Mapping[str, Statement]) -> Message:
 def _help(call: Call) -> Outcome:
     items, statements = call.node.items, call.registry
     if not items:
-        return Finished(_overview(statements))
+        return Finished(in_both_languages(partial(_overview, statements)))
     topic = nodes.ungrouped(items[0]) if isinstance(items[0], nodes.Expression) else None
     if len(items) > 1 or not isinstance(topic, nodes.Name | nodes.String):
         raise BayesError(tr("help takes one word."), tr("For example: {example}", example="help test"))
     known = pages(statements)
     owner = next((name for name, statement in statements.items() if topic.text in statement.arguments), "")
     if page := known.get(_SYNONYMS.get(topic.text.casefold(), topic.text), known.get(owner)):
-        return Finished(page())
+        return Finished(in_both_languages(page))
     raise BayesError(
         tr("There is no help on {topic}.", topic=topic.text), suggestion(topic.text, reversed(known)), span=topic.span
     )

@@ -67,7 +67,7 @@ def compare(label: str | None, names: Sequence[nodes.Name], arguments: Arguments
         arguments.table(),
     )
     log_prior = log_prior_odds(arguments, [name.text for name in names])
-    arguments.finish()
+    arguments.finish("level")
     built: dict[str, BlockModel] = {}
     for name in names:
         if name.text in built:
@@ -89,7 +89,7 @@ def compare(label: str | None, names: Sequence[nodes.Name], arguments: Arguments
             ) from None
     count = trn("{count} observation", "{count} observations", sum(len(y) for _, y in models[0].observed))
     notes = [tr("Seed {seed}.", seed=seed)] if any(model.fitted.method in SAMPLING_METHODS for model in models) else []
-    about = About(label, tr("evidence for {names}", names=listing(built)), count, notes=notes)
+    about = About(label, tr("evidence for {names}", names=listing(built)), count, notes=notes, level=arguments.level())
     return Comparison(about, list(built), models, log_prior)
 
 
@@ -102,7 +102,7 @@ def test_draws(label: str | None, sides: list[Side], arguments: Arguments) -> Ou
         )
     arguments.word("method", ["savage_dickey"])
     log_odds = log_prior_odds(arguments)
-    arguments.finish()
+    arguments.finish("level")
     _, claims = parameter_hypotheses(arguments.evaluate, Study(_DRAWS, {"draws": draws}), sides)
     priors = {id(claim.prior): claim.prior for claim in claims if isinstance(claim, Composite)}
     rows = max(len(log_odds), *(claim.size for claim in claims))
@@ -125,7 +125,7 @@ def test_draws(label: str | None, sides: list[Side], arguments: Arguments) -> Ou
     )
     first, null = (DrawsModel(draws, whole, claim) for claim in claims)
     return Test(
-        About(label, tr("Savage-Dickey test"), count, texts, [note], None, "theta"),
+        About(label, tr("Savage-Dickey test"), count, texts, [note], None, "theta", level=arguments.level()),
         first,
         null,
         log_odds,

@@ -137,7 +137,7 @@ DESIGN = Statement(
         "family": ", ".join(EXPERIMENTS),
         "groups": N_("1 (the default) or 2, for t and z; n is then for each group"),
         "rate": N_("for ab, the rate of group 2"),
-        "lift": N_("for ab, how much higher group 1's rate is, such as 10%"),
+        "lift": N_("for ab, group 1's relative gain over that rate, such as 10%"),
         "daily": N_("for ab, the visitors a day in both groups, which turns n into days"),
         "baseline": AB.options["baseline"],
         "truth": N_("the true value of the parameter, or a distribution of it (H1's prior)"),

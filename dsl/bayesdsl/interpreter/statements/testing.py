@@ -20,7 +20,7 @@ from bayesdsl.interpreter.formulas.simple import FORMULA_FAMILIES, simple_study
 from bayesdsl.interpreter.formulas.source import Source
 from bayesdsl.interpreter.questions import log_prior_odds
 from bayesdsl.interpreter.sides import Side, split_sides
-from bayesdsl.interpreter.statement import SEED, Call, Statement
+from bayesdsl.interpreter.statement import SEED, WIDTH, Call, Statement
 from bayesdsl.interpreter.statements import beliefs, formula_models, models
 from bayesdsl.interpreter.statements.formula_models import Prepared
 from bayesdsl.interpreter.study import Study
@@ -33,7 +33,7 @@ from bayesdsl.syntax.unparse import unparse
 _SUMMARIES = {name: statistic.meaning for name, statistic in STATISTICS.items()}
 _FAMILY = {"family": N_("the test to use, where the data would choose another")}
 _RAW_DATA = {**formula_models.ARGUMENTS, "partial": N_("variables to hold in a correlation, as in partial=age + sex")}
-_COMPUTING = {"odds": N_("prior odds of H1 to H0 (1)"), "method": ", ".join(summary_models.METHODS), **SEED}
+_COMPUTING = {"odds": N_("prior odds of H1 to H0 (1)"), "method": ", ".join(summary_models.METHODS), **WIDTH, **SEED}
 
 
 def _data(sides: list[Side], arguments: Arguments) -> Study | Prepared:
@@ -97,8 +97,9 @@ def _test(call: Call) -> Outcome:
     if call.statement is META:
         study, found = summary_models.pooled(study, found, arguments)
     log_odds = log_prior_odds(arguments, hypothesis_names(len(sides)) if len(sides) > 2 else ())
+    words = summary_models.about(call.label, study, found, arguments.level())
     arguments.finish()
-    return summary_models.conclusion(summary_models.about(call.label, study, found), study, found, log_odds)
+    return summary_models.conclusion(words, study, found, log_odds)
 
 
 def _meta(call: Call) -> Outcome:
@@ -119,12 +120,13 @@ def _posterior(call: Call) -> Outcome:
     if isinstance(study, Prepared):
         return formula_models.posterior(call.label, study, sides[0], arguments)
     study, (model, *_) = summary_models.models_of(study, sides, arguments, with_null=False)
+    level = arguments.level()
     arguments.finish()
     if not isinstance(model, ParameterModel):
         raise BayesError(tr("posterior is about one parameter, and a {test} has several.", test=tr(study.family.title)))
     if model.prior is None:
         raise BayesError(one_prior, tr("To compare hypotheses, use test."))
-    return summary_models.belief(summary_models.about(call.label, study, [model]), study, model)
+    return summary_models.belief(summary_models.about(call.label, study, [model], level), study, model)
 
 
 def _update(call: Call) -> Outcome:
@@ -201,14 +203,14 @@ POSTERIOR = Statement(
     _posterior,
     "posterior [NAME] DATA [prior=]",
     N_("What to believe about a parameter or a model's effects: medians, means and intervals."),
-    {**_SUMMARIES, **_FAMILY, **_RAW_DATA, **OPTIONS, **SEED},
+    {**_SUMMARIES, **_FAMILY, **_RAW_DATA, **OPTIONS, **WIDTH, **SEED},
     "posterior k=65 n=100 prior=beta(2, 2)",
     "labelled",
 )
 UPDATE = Statement(
     "update",
     _update,
-    "update NAME COUNTS, or update NAME given EVIDENCE",
+    N_("update NAME COUNTS, or update NAME given EVIDENCE"),
     N_("Adds counts to a test, or evidence to a set of hypotheses, and rebinds the name."),
     {},
     "test coin k=40 n=60\nupdate coin k=25 n=40",

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayesdsl.errors import listing
-from bayesdsl.messages import tr
+from bayesdsl.messages import paragraph, tr
 from bayesdsl.render import notation
 from bayesdsl.render.accounts.tests import accuracy, estimates_table
 from bayesdsl.render.description import Column, Description, Listing, columns, text_column
@@ -52,7 +52,7 @@ def report_ranking(ranking: Ranking) -> str:
         factors="; ".join(factors),
         accuracy=error,
     )
-    return f"{sentence} {_leader(ranking)}"
+    return paragraph([sentence, _leader(ranking)])
 
 
 def describe_blocks(ranking: BlockRanking) -> Description:
@@ -87,7 +87,7 @@ def report_blocks(ranking: BlockRanking) -> str:
         "The log marginal likelihood of {name} was {value:.3f} ({method}, within {error:.1g}).",
         name=ranking.names[0],
         value=ranking.log_marginal[0],
-        method=ranking.methods[0],
+        method=tr(ranking.methods[0]),
         error=ranking.log_marginal_error[0],
     )
 
@@ -179,7 +179,7 @@ def report_submodels(submodels: Submodels) -> str:
         _best(submodels),
         tr("Over matched models, the inclusion Bayes factor was {factors}.", factors=factors),
     ]
-    return " ".join(sentences)
+    return paragraph(sentences)
 
 
 def describe_pairwise(pairs: Pairwise) -> Description:
@@ -202,4 +202,4 @@ def report_pairwise(pairs: Pairwise) -> str:
         "difference were {odds}.",
         odds=listing(odds, most=MOST_PAIRS_LISTED),
     )
-    return " ".join([sentence, *pairs.about.notes])
+    return paragraph([sentence, *pairs.about.notes])

@@ -45,12 +45,12 @@ def _what_if(credences: Credences, pending: Observation) -> tuple[list[str], Lis
         tr("To go on, say how probable it is under each: {line}", line=credences.line_to_add()),
     ]
     caption = tr("The posterior, if {evidence} were this many times as likely under {behind} as otherwise", **slots)
-    return lines, Listing(caption, [Column("likelihood ratio", Vector(_TRIAL_RATIOS)), *shown])
+    return lines, Listing(caption, [Column(tr("likelihood ratio"), Vector(_TRIAL_RATIOS)), *shown])
 
 
 def describe_credences(credences: Credences) -> Description:
     """The odds after each observation, and then the probabilities or what they wait for."""
-    known, path = [each for each in credences.observations if each.chances is not None], credences.log_path
+    known, path = [each for each in credences.observations if not each.is_pending], credences.log_path
     with np.errstate(divide="ignore"):
         ratios = [_ratio(np.log(each.likelihoods)) for each in known]
     lines = [
@@ -68,7 +68,7 @@ def describe_credences(credences: Credences) -> Description:
         advice, table = _what_if(credences, credences.pending)
         return Description(credences.about.heading, lines + advice, tables=[table], notes=notes)
     shown = [text_column("hypothesis", credences.names), Column("prior", Vector(credences.prior))]
-    shown += [Column(f"P({each.label})", Vector(each.likelihoods)) for each in known]
+    shown += [Column(f"P({each.label})", Vector(each.likelihoods)) for each in known if each.ratio is None]
     shown.append(Column("posterior", Vector(credences.posterior())))
     return Description(credences.about.heading, lines, tables=[Listing("", shown)], notes=notes)
 

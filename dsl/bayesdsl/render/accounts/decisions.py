@@ -11,11 +11,13 @@ def _percent(share: float) -> str:
     return f"{100 * share:+.1f}%" if abs(share) < 1e4 else f"{notation.number(100 * share, 2)}%"
 
 
-def sentences(extras: Mapping[str, Floats], groups: Sequence[str]) -> list[str]:
+def sentences(extras: Mapping[str, Floats], groups: Sequence[str], level: float) -> list[str]:
     """Which group is better, by how much, and what a wrong choice would cost."""
     own = {name: float(values[0]) for name, values in extras.items()}
     first, second = groups or (tr("group 1"), tr("group 2"))
-    gap = notation.with_interval(*(100 * own[name] for name in ("difference", "difference_lower", "difference_upper")))
+    gap = notation.with_interval(
+        *(100 * own[name] for name in ("difference", "difference_lower", "difference_upper")), level=level
+    )
     losses = [
         notation.number(max(100 * loss, 0), 2) if loss > 1e-9 else "0"
         for loss in (own["expected_loss"], own["expected_loss"] + own["difference"])
@@ -28,7 +30,8 @@ def sentences(extras: Mapping[str, Floats], groups: Sequence[str]) -> list[str]:
             chance=notation.probability(own["p_better"] if is_first else 1 - own["p_better"]),
         ),
         tr(
-            "The lift of {first} over {second} is then {lift}, 95% interval [{lower}, {upper}].",
+            "The lift of {first} over {second} is then {lift}, {level} interval [{lower}, {upper}].",
+            level=notation.percent(level),
             first=first,
             second=second,
             lift=_percent(own["lift"]),

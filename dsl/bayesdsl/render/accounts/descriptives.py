@@ -13,14 +13,16 @@ from bayesdsl.tables.groups import joint_labels
 from bayesdsl.tables.vector import Vector
 
 _BASES = {
-    "rows": N_("Cells count equally, covariates are at their means, and the 95% intervals are those of least squares."),
-    "subjects": N_("Cells count equally, and each 95% interval is from the subjects' own means."),
+    "rows": N_(
+        "Cells count equally, covariates are at their means, and the {level} intervals are those of least squares."
+    ),
+    "subjects": N_("Cells count equally, and each {level} interval is from the subjects' own means."),
     "link": N_(
         "Cells count equally on the link scale, covariates are at their means, and random effects are zero. "
         "Each mean is a posterior median, for one trial or unit of exposure."
     ),
     "generalised": N_(
-        "Cells count equally, covariates are at their means, and the 95% intervals are those of generalised "
+        "Cells count equally, covariates are at their means, and the {level} intervals are those of generalised "
         "least squares."
     ),
 }
@@ -77,11 +79,18 @@ def describe_means(means: Means) -> Description:
         else tr("p_best is the chance of being the highest.")
     )
     table = Listing("", [*_labels(means.labels), *columns(means.fields(), means.fields())])
-    return Description(means.about.heading, tables=[table], notes=[tr(_BASES[means.basis]), best, *means.about.notes])
+    return Description(
+        means.about.heading,
+        tables=[table],
+        notes=[tr(_BASES[means.basis], level=notation.percent(means.about.level)), best, *means.about.notes],
+    )
 
 
 def report_means(means: Means) -> str:
     """Each mean with its interval."""
     rows = zip(joint_labels(list(means.labels.values()), ", "), means.mean, means.lower, means.upper, strict=True)
-    parts = (tr("{estimate} for {name}", estimate=notation.with_interval(*ends), name=name) for name, *ends in rows)
+    parts = (
+        tr("{estimate} for {name}", estimate=notation.with_interval(*ends, level=means.about.level), name=name)
+        for name, *ends in rows
+    )
     return tr("The marginal mean of {response} was {means}.", response=means.about.parameter, means="; ".join(parts))

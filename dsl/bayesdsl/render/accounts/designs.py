@@ -1,6 +1,6 @@
 """Designs in words."""
 
-from bayesdsl.messages import tr, trn
+from bayesdsl.messages import paragraph, tr, trn
 from bayesdsl.render import notation
 from bayesdsl.render.accounts.tests import hypothesis_lines
 from bayesdsl.render.description import Description, Listing, columns, text_column
@@ -106,4 +106,4 @@ def report_design(design: DesignResult) -> str:
             null=aim.truths[1],
         ),
     ]
-    return " ".join(sentences)
+    return paragraph(sentences)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayesdsl.errors import listing
-from bayesdsl.messages import tr
+from bayesdsl.messages import paragraph, tr
 from bayesdsl.render import notation
 from bayesdsl.render.accounts.tests import hypothesis_lines, hypothesis_values, report_test
 from bayesdsl.render.description import Column, Description, Listing, columns
@@ -50,7 +50,7 @@ def describe_sequential(path: SequentialResult) -> Description:
 
 def report_sequential(path: SequentialResult) -> str:
     """The test's report, and the first crossing."""
-    return f"{report_test(path.test)} {_crossing(path)}"
+    return paragraph([report_test(path.test), _crossing(path)])
 
 
 def settings_at(curve: SensitivityResult, row: int, skip: int = 0) -> str:
@@ -102,4 +102,4 @@ def describe_sensitivity(curve: SensitivityResult) -> Description:
 
 def report_sensitivity(curve: SensitivityResult) -> str:
     """The test's report, and how it depends on the prior."""
-    return " ".join([report_test(curve.test), *_findings(curve)])
+    return paragraph([report_test(curve.test), *_findings(curve)])

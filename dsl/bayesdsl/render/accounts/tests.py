@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from bayesdsl.errors import BayesError, listing
-from bayesdsl.messages import N_, tr, trn
+from bayesdsl.messages import N_, paragraph, tr, trn
 from bayesdsl.numerics.arrays import Floats
 from bayesdsl.render import notation
 from bayesdsl.render.accounts import decisions
@@ -32,6 +32,11 @@ _RATIOS = {
     "log_or": N_("As an odds ratio, that is {estimate}."),
     "log_ratio": N_("As a ratio, that is {estimate}."),
     "log_hr": N_("As a hazard ratio, that is {estimate}."),
+}
+_MARGINALS = {
+    "probability": N_("P(data | H1) = {first}   P(data | H0) = {null}"),
+    "conditional": N_("Given the total count, P(data | H1) = {first} and P(data | H0) = {null}."),
+    "density": N_("The density of this z is {first} under H1, and {null} under H0."),
 }
 _ANSWERS = {
     -5: N_("No, on decisive evidence"),
@@ -70,7 +75,11 @@ def effects_caption(response: str, is_restricted: bool | None, ratio: str) -> st
 def estimates_table(caption: str, first: str, estimates: Estimates, preview: int = 60) -> Listing:
     """Named medians with their intervals."""
     shown = [text_column(first, estimates.names or ()), *columns(estimates.fields(), ESTIMATES[:3])]
-    return Listing(tr("{caption}, with 95% intervals", caption=caption), shown, preview)
+    return Listing(
+        tr("{caption}, with {level} intervals", caption=caption, level=notation.percent(estimates.level)),
+        shown,
+        preview,
+    )
 
 
 def _fields(test: TestResult) -> Fields:
@@ -102,7 +111,7 @@ def _meta_answers(test: TestResult) -> list[str]:
         tr(
             "Do the studies differ? {answer}. If they do, tau is {estimate}.",
             answer=answer(logs["log_bf_heterogeneity"]),
-            estimate=notation.with_interval(logs["tau"], logs["tau_lower"], logs["tau_upper"]),
+            estimate=notation.with_interval(logs["tau"], logs["tau_lower"], logs["tau_upper"], level=test.about.level),
         ),
     ]
 
@@ -138,9 +147,10 @@ def _second_opinions(test: TestResult) -> list[str]:
     return [tr("With variance=unequal some verdicts differ: BF10 = {factors}.", factors=factors)]
 
 
-def _contrast(extras: Mapping[str, Floats], row: int) -> str:
+def _contrast(test: TestResult, row: int) -> str:
+    extras = test.extras
     text = notation.with_interval(
-        *(float(extras[name][row]) for name in ("estimate", "estimate_lower", "estimate_upper"))
+        *(float(extras[name][row]) for name in ("estimate", "estimate_lower", "estimate_upper")), level=test.about.level
     )
     return f"{text}, t({notation.number(extras['df'][row], 3)}) = {extras['t'][row]:.2f}" if "t" in extras else text
 
@@ -149,9 +159,9 @@ def _details(test: TestResult) -> list[str]:
     """The sentences that only some kinds of test have."""
     details = [_second_opinion(test.unequal)] if test.unequal else []
     if "estimate" in test.extras:
-        details.insert(0, tr(_CONTRASTS[test.about.ratio], estimate=_contrast(test.extras, 0)))
+        details.insert(0, tr(_CONTRASTS[test.about.ratio], estimate=_contrast(test, 0)))
     if "p_better" in test.extras:
-        details += decisions.sentences(test.extras, test.about.groups)
+        details += decisions.sentences(test.extras, test.about.groups, test.about.level)
     if test.highest:
         chance = notation.equals(notation.chance(test.highest[1]))
         details.append(
@@ -164,6 +174,13 @@ def _details(test: TestResult) -> list[str]:
     if "r2" in test.extras and test.extras["r2"][0]:
         details.append(tr("The fixed terms of H1 give R2 = {r2:.3f}.", r2=test.extras["r2"][0]))
     return details + (_meta_answers(test) if "log_bf_any" in test.extras else [])
+
+
+def _marginal_lines(test: TestResult) -> list[str]:
+    if test.log_marginals is None:
+        return []
+    first, null = (notation.from_log(log, 4) for log in test.log_marginals[:, 0].tolist())
+    return [tr(_MARGINALS[test.measure], first=first, null=null)]
 
 
 def _lines(test: TestResult) -> list[str]:
@@ -187,6 +204,7 @@ def _lines(test: TestResult) -> list[str]:
         beliefs.append(tr("classical p {p}", p=notation.equals(notation.p_value(float(test.p_value[0])))))
     lines = [
         *hypothesis_lines(test.about),
+        *_marginal_lines(test),
         f"BF10 = {notation.from_log(log_bf)}   BF01 = {notation.from_log(-log_bf)}   {notation.label(log_bf)}",
         ratio if abs(log_bf) > 0.005 else tr("The data are about equally likely under H1 and H0."),
         "     ".join(beliefs),
@@ -201,14 +219,19 @@ def _lines(test: TestResult) -> list[str]:
         )
         if test.about.parameter in _RATIOS and not test.about.ratio:
             ends = np.exp(np.minimum([test.estimates.median[0], test.estimates.lower[0], test.estimates.upper[0]], 690))
-            lines.append(tr(_RATIOS[test.about.parameter], estimate=notation.with_interval(*ends.tolist())))
+            lines.append(
+                tr(
+                    _RATIOS[test.about.parameter],
+                    estimate=notation.with_interval(*ends.tolist(), level=test.about.level),
+                )
+            )
     lines += _details(test)
     if evidence.log_error[0] > 1e-4:
         lines.append(
             tr(
                 "Numerical error in BF10: {error} ({method}).",
                 error=notation.error(float(evidence.log_error[0])),
-                method=evidence.method,
+                method=tr(evidence.method),
             )
         )
     return lines
@@ -250,6 +273,8 @@ def describe_test(test: TestResult) -> Description:
     usual = ("bf10", "bf01", "log_bf10", "evidence", "p_h1", "p_h0", "p_value", *ESTIMATES[:3], "n", "dropped")
     names = [name for name in (*usual, "method", "log_error", "bf10_unequal", *test.extras) if name in fields]
     values, tables = [*hypothesis_values(about), *columns(fields, names)], []
+    if test.log_marginals is not None:
+        values += map(Column, ("log_marginal_h1", "log_marginal_h0"), map(Vector, test.log_marginals))
     if test.estimates and test.estimates.names:
         tables.append(
             estimates_table(effects_caption(about.parameter, test.is_restricted, about.ratio), "effect", test.estimates)
@@ -262,7 +287,7 @@ def accuracy(method: str, log_error: float) -> str:
     return (
         tr("exact")
         if method == "exact"
-        else tr("{method}, error {error}", method=method, error=notation.error(log_error))
+        else tr("{method}, error {error}", method=tr(method), error=notation.error(log_error))
     )
 
 
@@ -291,7 +316,7 @@ def _report_rows(test: TestResult) -> list[str]:
     for row, case in enumerate(_row_names(test)):
         sentences.append(tr("For {case}, {name} = {bf}, which is {label}.", case=case, **_verdict(test, row)))
         if "estimate" in test.extras:
-            sentences.append(tr(_CONTRASTS[test.about.ratio], estimate=_contrast(test.extras, row)))
+            sentences.append(tr(_CONTRASTS[test.about.ratio], estimate=_contrast(test, row)))
     return [*sentences, *about.notes, *_second_opinions(test)]
 
 
@@ -316,7 +341,7 @@ def report_test(test: TestResult) -> str:
     """The test, its hypotheses, its Bayes factor and its estimate."""
     about, evidence = test.about, test.evidence
     if len(evidence.log_bf) > 1:
-        return " ".join(_report_rows(test))
+        return paragraph(_report_rows(test))
     sentences = [
         tr(
             "A Bayesian {test} ({data}) compared H1 ({first}) with H0 ({null}). It gave {name} = {bf} ({accuracy}), "
@@ -340,7 +365,7 @@ def report_test(test: TestResult) -> str:
         sentences.append(
             tr("The classical test gave p {p}.", p=notation.equals(notation.p_value(float(test.p_value[0]))))
         )
-    return " ".join(sentences)
+    return paragraph(sentences)
 
 
 def describe_posterior(belief: PosteriorResult) -> Description:
@@ -365,7 +390,11 @@ def describe_posterior(belief: PosteriorResult) -> Description:
             mean=notation.number(float(estimates.mean[0])),
         )
     )
-    return Description(about.heading, lines, values + own, notes=about.notes)
+    tables = []
+    if masses := belief.masses:
+        shown = [Column("prior", Vector(masses.prior)), Column("posterior", Vector(masses.posterior))]
+        tables.append(Listing("", [Column(masses.parameter, Vector(masses.x), "plain"), *shown], 40, spaced=True))
+    return Description(about.heading, lines, values + own, tables, about.notes, values_lead=True)
 
 
 def report_posterior(belief: PosteriorResult) -> str:
