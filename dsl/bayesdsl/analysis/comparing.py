@@ -28,6 +28,7 @@ from bayesdsl.results.curves import Beliefs, Effects, Inclusion
 from bayesdsl.results.record import About, Estimates, Fields
 from bayesdsl.tables.vector import Vector
 
+_FEW_LEVELS = 10
 _AVERAGED_MODELS = 200  # at most, which keeps a term's chance of being absent to about 0.01
 
 
@@ -64,8 +65,13 @@ class Comparison(Outcome):
         names = [
             f"{name}.{own}" for name, model in zip(self.ranking.names, blocks, strict=True) for own in model.parameters
         ]
-        median, lower, upper, mean = np.hstack([model.posterior(self.about.level).summary for model in blocks])
-        parameters = Estimates(median, lower, upper, mean, self.about.level, names)
+        # Long runs of levels come last, so that a table that is cut short still has every model's main parameters.
+        runs = [len(labels) for model in blocks for labels in model.labels.values() for _ in labels]
+        order = np.argsort(np.array(runs) > _FEW_LEVELS, kind="stable")
+        median, lower, upper, mean = np.hstack([model.posterior(self.about.level).summary for model in blocks])[
+            :, order
+        ]
+        parameters = Estimates(median, lower, upper, mean, self.about.level, [names[row] for row in order.tolist()])
         ranking = replace(self.ranking, method=self.ranking.method if len(blocks) > 1 else methods[0])
         return BlockRanking(*vars(ranking).values(), np.hstack(values), np.hstack(errors), methods, parameters)  # type: ignore[call-arg]
 

@@ -83,7 +83,8 @@ def _run(options: argparse.Namespace, terminal: Terminal) -> int:
     except BayesError as error:
         terminal.complain(error, origin)
         return 1
-    terminal.clear_progress()
+    finally:
+        terminal.clear_progress()
     return 0
 
 

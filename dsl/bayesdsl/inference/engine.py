@@ -29,7 +29,7 @@ _END_OF_LINE = 1e200
 TOLERANCE = 1e-6  # of the larger of 1 and the log Bayes factor; past it a result is refused
 TABLE_TOLERANCE = 5e-3  # the same, where the likelihood itself is tabulated
 IMPOSSIBLE = -1e150
-SAMPLING_METHODS = (N_("bridge"), N_("nested"))
+SAMPLING_METHODS = (N_("bridge"), N_("nested"), N_("importance"))
 
 
 def _roughest(methods: Iterable[str]) -> str:

@@ -297,6 +297,10 @@ class KendallBeta(Prior):
     def quantile(self, probability: Floats) -> Floats:
         return 2 / np.pi * np.arcsin(StretchedBeta(self.kappa).quantile(probability))
 
+    def log_tail(self, x: Floats, upper: bool) -> Floats:
+        below = np.sin(np.pi / 4 * (1 - x if upper else 1 + x)) ** 2
+        return Beta(1 / self.kappa, 1 / self.kappa).log_tail(below, upper=False)
+
     def is_symmetric_about_zero(self) -> bool:
         return True
 
@@ -347,6 +351,10 @@ class _Positive(Prior):
         base = self.base()
         return np.exp(self.power * base.axis.to_line(base.quantile(probability if self.power > 0 else 1 - probability)))
 
+    def log_tail(self, x: Floats, upper: bool) -> Floats:
+        base = self.base()
+        return base.log_tail(base.axis.from_line(self.power * log_or_minus_infinity(x)), upper == (self.power > 0))
+
 
 @dataclass(frozen=True, eq=False)
 class Exponential(_Positive):
@@ -390,6 +398,32 @@ class LogNormal(_Positive):
         return Normal(self.meanlog, self.sdlog)
 
 
+@dataclass(frozen=True, eq=False)
+class Weibull(Prior):
+    """A time to an event, whose hazard rises if shape is above 1 and falls if it is below."""
+
+    name = "weibull"
+    axis = HALF_LINE
+    parameters: ClassVar = {"shape": POSITIVE, "scale": POSITIVE}
+    widening: ClassVar = {"scale": 1}
+    shape: Floats
+    scale: Floats
+
+    def log_density(self, u: Floats) -> Floats:
+        log_hazard = np.minimum(self.shape * (u - np.log(self.scale)), 700)
+        return typed(np.log(self.shape) + log_hazard - np.exp(log_hazard))
+
+    def peak(self) -> Peak:
+        return Peak(np.log(self.scale), np.minimum(1 / self.shape, 2))
+
+    def quantile(self, probability: Floats) -> Floats:
+        return typed(self.scale * (-np.log1p(-probability)) ** (1 / self.shape))
+
+    def log_tail(self, x: Floats, upper: bool) -> Floats:
+        above = -((x / self.scale) ** self.shape)
+        return above if upper else log_or_minus_infinity(-np.expm1(above))
+
+
 class _Folded(Prior):
     """The absolute value of a prior that is symmetric about zero."""
 
@@ -406,6 +440,12 @@ class _Folded(Prior):
 
     def quantile(self, probability: Floats) -> Floats:
         return self.base().quantile((1 + probability) / 2)
+
+    def log_tail(self, x: Floats, upper: bool) -> Floats:
+        above = np.minimum(LOG_2 + self.base().log_tail(x, upper=True), 0)
+        # Close to zero the density is flat, and the subtraction would lose its digits.
+        flat = LOG_2 + self.base().log_density(0 * x) + log_or_minus_infinity(x)
+        return above if upper else np.where(flat < -14, flat, log_or_minus_infinity(-np.expm1(above)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -480,6 +520,6 @@ DISTRIBUTIONS: dict[str, type[Distribution]] = {
     kind.name: kind
     for kind in (
         *(Beta, Normal, Cauchy, StudentT, Uniform, Gamma, StretchedBeta, LogitLogistic, Dirichlet, ZellnerSiow),
-        *(HalfNormal, HalfCauchy, Exponential, LogNormal, InverseGamma, KendallBeta, Discrete),
+        *(HalfNormal, HalfCauchy, Exponential, LogNormal, InverseGamma, KendallBeta, Discrete, Weibull),
     )
 }

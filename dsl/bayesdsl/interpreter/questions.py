@@ -51,7 +51,9 @@ def read_prior(evaluate: Evaluator, argument: nodes.Argument, family: Family, nu
 
 def _fits(kind: type[Distribution], family: ParameterFamily) -> bool:
     return issubclass(kind, Prior) and (
-        kind.axis in (family.axis, REAL_LINE) or (kind.axis is HALF_LINE and family.axis is REAL_LINE)
+        family.takes_any_prior
+        or kind.axis in (family.axis, REAL_LINE)
+        or (kind.axis is HALF_LINE and family.axis is REAL_LINE)
     )
 
 

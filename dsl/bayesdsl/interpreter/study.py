@@ -62,6 +62,7 @@ class ParameterFamily(Family):
     axis: Axis = REAL_LINE
     prior: Prior | None = None
     null: float | None = 0.0
+    takes_any_prior: bool = False  # as the prior alone says what the parameter's range is
     no_order: str = ""  # why a direction cannot be written with the groups' names, if it cannot
     # Of the default prior on tau in meta: Gronau et al.'s 0.15 for delta, carried to a logit. None if it has units.
     tau_scale: float | None = 0.15 * pi / sqrt(3)

@@ -28,7 +28,7 @@ from bayesdsl.numerics.arrays import Floats, floats, stretch
 from bayesdsl.render import notation
 from bayesdsl.results.record import About
 
-METHODS = ("exact", "quadrature", "savage_dickey", "bridge", "nested")
+METHODS = ("exact", "quadrature", "savage_dickey", *SAMPLING_METHODS)
 _POOLING = {
     "common": N_("one effect common to {studies}"),
     "random": N_("random effects in {studies}"),

@@ -20,7 +20,7 @@ NoisyLog: TypeAlias = Callable[[Floats, int], tuple[Floats, Floats]]
 
 _DEGREES = floats([40, 6, 6, 6, 6, 6, 3, 2])  # of the components; the last keep the weights bounded
 _LEAST_SHARE, _BEND = 0.02, 3.0
-_MOST_ROUNDS = 12
+_MOST_ROUNDS, _ADDED, _MOST_COMPONENTS, _LEARNT_FROM = 12, 6, 32, 12_000
 _PATIENCE = 512  # pairs a replicate that the plain normal may need before a mixture is worth fitting
 _PROBE, _WORST_TAIL = 4.5, 3.0  # where the tails are probed, in SDs, and the log weight there that leaves 1e-4 unseen
 
@@ -31,11 +31,12 @@ class Mixture(NamedTuple):
     shares: Floats
     centres: Floats
     roots: Floats
+    degrees: Floats = _DEGREES
 
     def draw(self, normals: Floats) -> Floats:
         """Shaped (sign, point, variable). The first two columns choose the component and the radius."""
         which = np.searchsorted(np.cumsum(self.shares)[:-1], special.ndtr(normals[:, 0]))
-        radius = np.sqrt(_DEGREES[which] / special.chdtri(_DEGREES[which], special.ndtr(normals[:, 1])))
+        radius = np.sqrt(self.degrees[which] / special.chdtri(self.degrees[which], special.ndtr(normals[:, 1])))
         steps = np.empty(normals[:, 2:].shape)
         for component, root in enumerate(self.roots):
             steps[which == component] = normals[which == component, 2:] @ root.T
@@ -44,31 +45,41 @@ class Mixture(NamedTuple):
     def parts(self, points: Floats) -> tuple[Floats, Floats]:
         """Each component's weighted log density at the points, and their squared distances from it."""
         size, inverses = points.shape[1], np.linalg.inv(self.roots)
-        squares = np.array(
-            [
-                (((points - centre) @ each.T) ** 2).sum(axis=1)
-                for centre, each in zip(self.centres, inverses, strict=True)
-            ]
+        whitened = (points @ each.T - each @ centre for centre, each in zip(self.centres, inverses, strict=True))
+        squares = np.array([np.einsum("ij,ij->i", z, z) for z in whitened])
+        constants = (
+            log_rising(self.degrees / 2, size / 2) - size / 2 * np.log(np.pi * self.degrees) + np.log(self.shares)
         )
-        constants = log_rising(_DEGREES / 2, size / 2) - size / 2 * np.log(np.pi * _DEGREES) + np.log(self.shares)
         constants -= np.log(self.roots.diagonal(axis1=1, axis2=2)).sum(axis=1)
-        return constants[:, None] - (_DEGREES[:, None] + size) / 2 * np.log1p(squares / _DEGREES[:, None]), squares
+        return constants[:, None] - (self.degrees[:, None] + size) / 2 * np.log1p(
+            squares / self.degrees[:, None]
+        ), squares
 
     def refitted(self, points: Floats, weights: Floats) -> "Mixture":
         """One step of EM. A component that few draws inform keeps most of its old shape."""
         (logs, squares), size = self.parts(points), points.shape[1]
         owned = normalised(logs, axis=0) * weights + 1e-100
-        pulls, shares = owned * (_DEGREES[:, None] + size) / (_DEGREES[:, None] + squares), owned.sum(axis=1)
+        pulls, shares = owned * (self.degrees[:, None] + size) / (self.degrees[:, None] + squares), owned.sum(axis=1)
         trust = (counts := shares**2 / (owned**2).sum(axis=1)) / (counts + 2 * size + 5)
         centres = self.centres + trust[:, None] * (pulls @ points / pulls.sum(axis=1)[:, None] - self.centres)
-        scales = np.array(
-            [(points - c).T * pull @ (points - c) / pull.sum() for c, pull in zip(centres, pulls, strict=True)]
-        )
+        spreads = ((points - c) * np.sqrt(pull / pull.sum())[:, None] for c, pull in zip(centres, pulls, strict=True))
+        scales = np.array([spread.T @ spread for spread in spreads])
         scales = trust[:, None, None] * scales + (1 - trust[:, None, None]) * (
             self.roots @ self.roots.transpose(0, 2, 1)
         )
-        shares = np.maximum(shares / shares.sum(), _LEAST_SHARE)
-        return Mixture(shares / shares.sum(), centres, np.linalg.cholesky(scales))
+        shares = np.maximum(shares / shares.sum(), np.where(self.degrees > 3, 8 / len(shares), 1) * _LEAST_SHARE)
+        return Mixture(shares / shares.sum(), centres, np.linalg.cholesky(scales), self.degrees)
+
+    def extended(self, points: Floats, weights: Floats, random: np.random.Generator) -> "Mixture":
+        """With more components, at draws whose weights show that it is too thin there."""
+        rows = random.choice(len(points), _ADDED, p=weights**2 / (weights @ weights))
+        nearest = self.parts(points[rows])[0].argmax(axis=0)
+        return Mixture(
+            np.append(0.7 * self.shares, np.full(_ADDED, 0.3 / _ADDED)),
+            np.vstack([self.centres, points[rows]]),
+            np.vstack([self.roots, self.roots[nearest]]),
+            np.append(self.degrees, np.full(_ADDED, 10)),
+        )
 
 
 def _effective_size(log_weights: Floats) -> float:
@@ -83,12 +94,18 @@ def stated_error(replicates: Floats) -> float:
 class Sampler:
     """Draws more points on demand, and keeps those that it has."""
 
-    def __init__(self, function: NoisyLog, size: int, seed: int, heavy: int = 0) -> None:
-        """The last `heavy` variables may have tails like a Cauchy's, which a mixture follows on a log scale."""
+    def __init__(self, function: NoisyLog, size: int, seed: int, heavy: int = 0, draws: Floats | None = None) -> None:
+        """The last `heavy` variables may have tails like a Cauchy's, which a mixture follows on a log scale.
+
+        `draws`, if there are any, are roughly from the function, and shape the first mixture.
+        """
         self.function, self.size, self.seed, self.heavy = function, size, seed, slice(size - heavy, size)
         self.mixture: Mixture | None = None
         self._logs: list[Floats] = []
         self._kept: list[Floats] = []  # each point, and then its values
+        if draws is not None:
+            self._adapt(draws)
+            return
         logs = function(np.vstack([np.zeros(size), _PROBE * np.eye(size), -_PROBE * np.eye(size)]), seed)[0]
         if not (logs[1:] - logs[0] + _PROBE**2 / 2).max() < _WORST_TAIL:
             self._adapt()
@@ -98,22 +115,26 @@ class Sampler:
         """How many it has drawn in each replicate."""
         return sum(logs.shape[2] for logs in self._logs)
 
+    def log_proposal(self, points: Floats) -> Floats:
+        """The density that it draws from, before any heavy variable is stretched."""
+        if self.mixture is None:
+            return typed(-0.5 * np.einsum("ij,ij->i", points, points) - self.size * LOG_SQRT_2PI)
+        return log_sum_exp(self.mixture.parts(points)[0], axis=0)
+
     def _draw(self, start: int, stop: int, seed: int) -> tuple[Floats, Floats, Floats]:
         normals = shared_normals(self.size + 2, start, stop, seed).reshape(-1, self.size + 2)
         if self.mixture is None:
             drawn = points = np.concatenate([normals[:, 2:], -normals[:, 2:]])
-            proposal = -0.5 * np.einsum("ij,ij->i", points, points) - self.size * LOG_SQRT_2PI
+            proposal = self.log_proposal(drawn)
         else:
             points = (drawn := self.mixture.draw(normals).reshape(-1, self.size)).copy()
             bent = clamp(drawn[:, self.heavy] / _BEND, -40, 40)
             points[:, self.heavy] = _BEND * np.sinh(bent)
-            proposal = log_sum_exp(self.mixture.parts(drawn)[0], axis=0) - np.where(
-                np.abs(bent) < 40, log_cosh(bent), -np.inf
-            ).sum(axis=1)
+            proposal = self.log_proposal(drawn) - np.where(np.abs(bent) < 40, log_cosh(bent), -np.inf).sum(axis=1)
         logs, kept = self.function(points, seed + (start << 20))
         return drawn, np.fmax(logs - proposal, -1e300), np.hstack([points, kept])
 
-    def _adapt(self) -> None:
+    def _adapt(self, draws: Floats | None = None) -> None:
         centres = (
             0.6 * shared_normals(self.size, 0, len(_DEGREES), 0)[0] * (_DEGREES == 6)[:, None] / math.sqrt(self.size)
         )
@@ -123,6 +144,10 @@ class Sampler:
             0.0,
             32 * (1 + self.size // 8),
         )
+        if draws is not None:
+            pairs *= 4
+            for _ in range(20):
+                self.mixture = self.mixture.refitted(draws, np.full(len(draws), 1 / len(draws)))
         for step in range(_MOST_ROUNDS):
             points, logs, _ = self._draw(0, pairs, self.seed + 1 + step % 3)
             share, power = _effective_size(logs) / len(logs), 1.0
@@ -155,6 +180,21 @@ class Sampler:
         if pays := self.mixture is None and self.pairs * shortfall**2 > _PATIENCE:
             self._adapt()
         return pays
+
+    def learn(self) -> None:
+        """Starts again, with a larger mixture that is fitted to the draws so far. No variable may be heavy."""
+        assert self.mixture is not None
+        (logs, kept), random = self.draws(), np.random.default_rng(self.seed)
+        # Heavy draws are all kept, and light ones stand for their like.
+        weights = np.minimum(weights := normalised(logs), max(1 / math.sqrt(len(logs)), np.sort(weights)[-20]))
+        rows = random.random(len(logs)) < (chances := np.minimum(_LEARNT_FROM * weights / weights.sum(), 1))
+        points, weights = kept[rows, : self.size], weights[rows] / chances[rows] / (weights[rows] / chances[rows]).sum()
+        if len(self.mixture.shares) < min(_MOST_COMPONENTS, 1 / (weights @ weights) / self.size**2):
+            self.mixture = self.mixture.extended(points, weights, random)
+        for _ in range(10):
+            self.mixture = self.mixture.refitted(points, weights)
+        self.seed += 4
+        self.restart()
 
     def draws(self) -> tuple[Floats, Floats]:
         """The log weights of its points, on the scale of the integral, and each point with the values kept for it."""

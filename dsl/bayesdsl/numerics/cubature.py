@@ -4,13 +4,14 @@ A rule's nodes broadcast to (dimension, bump, draw), and its log weights leave o
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import TypeAlias
 
 import numpy as np
 from scipy import special
 
+from bayesdsl.numerics import stacks
 from bayesdsl.numerics.arrays import Floats, typed
 from bayesdsl.numerics.special import LOG_SQRT_2PI, gauss_hermite
 
@@ -64,3 +65,13 @@ def shifted(level: int, reach: Floats, shifts: Floats) -> Rule:
             (normal * normal / 2 + np.log(np.cosh(bend * normal))).sum(axis=0) - math.log(count),
         )
         yield from ((z, logs), (-z, logs))
+
+
+def log_integrals(function: Callable[[Floats], Floats], centres: Floats, roots: Floats, rule: Rule) -> Floats:
+    """Of each bump, from its log height, and the centre and the root of the curvature that the rule is fitted to."""
+    total, peak = np.zeros(centres.shape[1:]), np.full(centres.shape[1:], -1e300)
+    for z, log_weights in rule:
+        logs = function(centres + stacks.backward(roots, z)) + log_weights
+        higher = np.maximum(peak, logs)
+        total, peak = np.exp(logs - higher) + total * np.exp(peak - higher), higher
+    return typed(np.log(total) + peak - stacks.log_determinants(roots))

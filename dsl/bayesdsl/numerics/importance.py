@@ -14,6 +14,7 @@ import numpy as np
 from scipy import special
 
 from bayesdsl.numerics.arrays import Floats
+from bayesdsl.numerics.sobol import sobol
 from bayesdsl.numerics.special import log_sum_exp, normalised
 
 LogFunction: TypeAlias = Callable[[Floats], Floats]
@@ -29,11 +30,8 @@ _KNOTS = np.linspace(-7, 7, 449)
 
 @lru_cache(maxsize=16)
 def sobol_normals(dimensions: int, points: int, seed: int) -> Floats:
-    from scipy.stats import qmc
-
-    sequences = [qmc.Sobol(dimensions, seed=seed * REPLICATES + replicate) for replicate in range(REPLICATES)]
-    uniform = np.array([sequence.random(points) for sequence in sequences]) + 2.0**-31
-    return special.ndtri(uniform)
+    uniform = np.array([sobol(dimensions, points, seed * REPLICATES + replicate) for replicate in range(REPLICATES)])
+    return special.ndtri(uniform + 2.0**-31)
 
 
 def shared_normals(dimensions: int, start: int, stop: int, seed: int) -> Floats:

@@ -2,24 +2,32 @@
 
 import numpy as np
 
-from bayesdsl.numerics.arrays import Floats, Mask, typed
+from bayesdsl.numerics.arrays import Floats, Mask, clamp, typed
 from bayesdsl.numerics.importance import LogFunction
 
-_STEP = 1e-5  # in units of a variable's scale
+_FIRST_STEP, _SHORTEST, _LONGEST = 1e-4, 1e-10, 1e-2  # in units of a variable's scale
+_BEND = 2e-3  # the second difference that steps are sized to give, which is well above a function's noise
 _LENGTHS = 4.0 ** -np.arange(-1, 9)
 
 
-def _slopes(function: LogFunction, points: Floats, scales: Floats) -> Floats:
-    count, size = points.shape
-    moves = np.vstack([np.diag(scales), -np.diag(scales)]) * _STEP
-    values = function((points[:, None, :] + moves).reshape(-1, size)).reshape(count, 2, size)
-    return np.nan_to_num((values[:, 0] - values[:, 1]) / (2 * _STEP * scales), nan=0, posinf=0, neginf=0)
+def _slopes(
+    function: LogFunction, points: Floats, values: Floats, steps: Floats, scales: Floats
+) -> tuple[Floats, Floats]:
+    """And better steps, which are in units of the scales, for the next time."""
+    moves = (steps * scales)[:, None, :] * np.eye(size := points.shape[1])
+    up, down = function(np.vstack([points[:, None] + moves, points[:, None] - moves]).reshape(-1, size)).reshape(
+        2, -1, size
+    )
+    change = np.sqrt(_BEND / (np.abs(up + down - 2 * values[:, None]) + 1e-300))
+    slopes = np.nan_to_num((up - down) / (2 * steps * scales), nan=0, posinf=0, neginf=0)
+    return slopes, clamp(steps * clamp(np.nan_to_num(change), 0.01, 10), _SHORTEST, _LONGEST)
 
 
 def maximise(function: LogFunction, starts: Floats, scales: Floats, most_steps: int) -> tuple[Floats, Floats, Mask]:
     """Where each start ended, the function there, and whether it had come to rest."""
     count, size = starts.shape
-    points, values, slopes = starts.copy(), function(starts), _slopes(function, starts, scales)
+    points, values = starts.copy(), function(starts)
+    slopes, steps = _slopes(function, starts, values, np.full(starts.shape, _FIRST_STEP), scales)
     inverse = (
         np.tile(np.diag(scales**2), (count, 1, 1))
         / np.maximum(np.linalg.norm(slopes * scales, axis=1), 1)[:, None, None]
@@ -38,8 +46,8 @@ def maximise(function: LogFunction, starts: Floats, scales: Floats, most_steps: 
         if len(moved):
             points[moved] += move
             values[moved] += gain[gain > 0]
-            change = slopes[moved] - (new_slopes := _slopes(function, points[moved], scales))
-            slopes[moved] = new_slopes
+            new_slopes, steps[moved] = _slopes(function, points[moved], values[moved], steps[moved], scales)
+            change, slopes[moved] = slopes[moved] - new_slopes, new_slopes
             inverse[moved] = _updated(inverse[moved], move, change)
         if not len(live := live[idle[live] < 3]):
             break

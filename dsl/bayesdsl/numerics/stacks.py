@@ -5,11 +5,11 @@ import numpy as np
 from bayesdsl.numerics.arrays import Floats, typed
 
 
-def cholesky(matrices: Floats) -> Floats:
-    """The lower factors, of which only the lower triangles are filled in."""
+def cholesky(matrices: Floats, least_share: float = 1e-14) -> Floats:
+    """The lower factors, of which only the lower triangles are filled in. No pivot falls below its share."""
     roots = matrices.copy()
     for k in range(len(roots)):
-        roots[k, k] = np.sqrt(np.maximum(roots[k, k], 1e-14 * matrices[k, k]))
+        roots[k, k] = np.sqrt(np.maximum(roots[k, k], least_share * matrices[k, k]))
         roots[k + 1 :, k] /= roots[k, k]
         for j in range(k + 1, len(roots)):
             roots[j:, j] -= roots[j:, k] * roots[j, k]
@@ -21,7 +21,7 @@ def forward(roots: Floats, right: Floats) -> Floats:
     x: list[Floats] = []
     for k in range(len(roots)):
         x.append((right[k] - sum(roots[k, j] * x[j] for j in range(k))) / roots[k, k])
-    return np.array(x)
+    return np.array(x) if x else right
 
 
 def backward(roots: Floats, right: Floats) -> Floats:

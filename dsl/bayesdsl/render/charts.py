@@ -135,7 +135,11 @@ def _effects(plot: curves.Effects) -> list[Panel]:
         np.log(np.maximum(ranges, 1e-300)) if plot.ratio else ranges,
         "ranges",
     )
-    return [Panel("", axis, [series], "log" if plot.ratio else "linear", categories=names[shown])]
+    is_cut = len(names) > _MOST_RANGES + 1
+    title = (
+        tr("The first {shown} of {count:,}", shown=ranges.shape[1], count=len(names) - shown.start) if is_cut else ""
+    )
+    return [Panel(title, axis, [series], "log" if plot.ratio else "linear", categories=names[shown])]
 
 
 def _beliefs(plot: curves.Beliefs) -> list[Panel]:

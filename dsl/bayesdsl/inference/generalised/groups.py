@@ -11,7 +11,7 @@ import numpy as np
 from bayesdsl.inference.linear.terms import row_products
 from bayesdsl.numerics import stacks
 from bayesdsl.numerics.arrays import Floats, Ints, typed
-from bayesdsl.numerics.cubature import Rule
+from bayesdsl.numerics.cubature import Rule, log_integrals
 
 _NEWTON_STEPS, _LONGEST_STEP = 40, 4.0
 
@@ -81,17 +81,11 @@ class Grouped:
         rule: Rule,
     ) -> Floats:
         """Of the likelihood times the effects' prior, summed over the groups."""
-        total, peak = np.zeros(centres.shape[1:]), None
-        for z, log_weights in rule:
-            effects = centres + stacks.backward(roots, z)
+
+        def function(effects: Floats) -> Floats:
             eta = self.spread(effects)
             eta += base
-            logs = (
-                self._sums @ rows[0](eta) - 0.5 * np.einsum("ed,egd->gd", precisions, effects * effects) + log_weights
-            )
-            higher = logs if peak is None else np.maximum(peak, logs)
-            total, peak = np.exp(logs - higher) + (0 if peak is None else total * np.exp(peak - higher)), higher
-        return typed(
-            (np.log(total) + peak - stacks.log_determinants(roots)).sum(axis=0)
-            + self.count / 2 * np.log(precisions).sum(axis=0)
-        )
+            return typed(self._sums @ rows[0](eta) - 0.5 * np.einsum("ed,egd->gd", precisions, effects * effects))
+
+        logs = log_integrals(function, centres, roots, rule).sum(axis=0)
+        return typed(logs + self.count / 2 * np.log(precisions).sum(axis=0))

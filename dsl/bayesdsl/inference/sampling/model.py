@@ -1,8 +1,8 @@
 """Models that rest on sampling: a model block, and a hypothesis about posterior draws made elsewhere."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -14,6 +14,8 @@ from bayesdsl.inference.model import Model, Posterior, fingerprint
 from bayesdsl.inference.posterior import Summary, central
 from bayesdsl.inference.sampling import evidence, imported
 from bayesdsl.inference.sampling.network import Network
+from bayesdsl.inference.sampling.reduction import targets
+from bayesdsl.inference.sampling.target import Posteriors
 from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats, Ints, floats
 
@@ -26,25 +28,42 @@ class BlockModel(Model):
 
     tolerance = np.inf  # each method refuses by its own standard
     network: Network | None  # made of closures, so a pickled model has only its results
-    parameters: Sequence[str]
+    labels: Mapping[str, Sequence[str]]  # of each parameter's elements
     observed: Sequence[tuple[bool, Floats]]  # each line's data, and whether they are counts
     method: str | None
     seed: int
 
+    def _attempts(self) -> Iterator[Callable[[], evidence.Evidence]]:
+        """With the groups integrated out, and then without. Nested sampling, as a check, prefers to be without."""
+        assert self.network is not None
+        grouped, plain = targets(self.network)
+        for target in filter(None, [plain or grouped] if self.method == "nested" else [grouped, plain]):
+            is_smooth = target.size == 1 and target.is_exact and not target.has_jumps
+            if target.size == 0 or self.method == "quadrature" or (self.method is None and is_smooth):
+                yield partial(evidence.by_quadrature, target, self.seed)
+            if self.method == "nested":
+                yield partial(evidence.by_nested, target, self.seed)
+            elif self.method != "quadrature" and target.size:
+                yield partial(evidence.by_sampling, target, self.seed, self.method)
+
     @cached_property
     def fitted(self) -> evidence.Evidence:
-        network = self.network
-        assert network is not None
-        if network.size == 0 or self.method == "quadrature" or (self.method is None and network.size == 1):
-            result = evidence.by_quadrature(network, self.seed)
-        else:
-            result = (evidence.by_nested if self.method == "nested" else evidence.by_bridge)(network, self.seed)
-        if not np.isfinite(result.log_value):
+        if not np.isfinite((result := evidence.first_that_works(self._attempts())).log_value):
             raise BayesError(tr("The data are impossible under this model."))
         return result
 
+    @cached_property
+    def _posteriors(self) -> Posteriors:
+        with np.errstate(all="ignore"):  # a draw may have no density
+            return self.fitted.posteriors()
+
+    @property
+    def parameters(self) -> list[str]:
+        return [label for labels in self.labels.values() for label in labels]
+
     def __getstate__(self) -> Mapping[str, object]:
-        return vars(self) | {"fitted": self.fitted, "network": None}
+        results = {"_posteriors": self._posteriors, "fitted": self.fitted._replace(posteriors=dict)}
+        return vars(self) | results | {"network": None}
 
     def data_key(self) -> Hashable:
         pooled = (np.concatenate([[], *(y for is_count, y in self.observed if is_count == kind)]) for kind in (0, 1))
@@ -57,7 +76,8 @@ class BlockModel(Model):
         return bool(self.parameters)
 
     def posterior(self, level: float) -> Posterior:
-        return Posterior(Summary(*self.fitted.summary(level)), self.parameters)
+        parts = [self._posteriors[name].summary(central(level)) for name in self.labels]
+        return Posterior(Summary(*np.hstack([np.zeros((4, 0)), *parts])), self.parameters)
 
     def counts(self) -> tuple[int, Ints]:
         if self.network is None or len(lengths := {len(y) for _, y in self.observed}) > 1:

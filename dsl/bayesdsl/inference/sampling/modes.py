@@ -1,19 +1,29 @@
-"""Finds a posterior's separate modes, so that each can be sampled by itself and given its right weight."""
+"""Finds a posterior's separate modes, so that each can be sampled by itself and given its right weight.
 
+There are two independent searches: ascents from draws of the prior, and a tempered population.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from bayesdsl.errors import BayesError
 from bayesdsl.inference.sampling.proposals import StudentT
+from bayesdsl.inference.sampling.target import Target
+from bayesdsl.inference.sampling.tempering import tempered
 from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats, typed
 from bayesdsl.numerics.importance import LogFunction, curvature_at
 from bayesdsl.numerics.maximisation import maximise
+from bayesdsl.numerics.special import log_sum_exp
+from bayesdsl.progress import report_progress
 
 MOST_MODES = 30
 _NEGLIGIBLE = 16.0  # in log mass below the largest mode
 _ALONG_THE_WAY = np.linspace(0, 1, 13)[1:-1, None]
+_WORK = 2e8  # for each search, which is about a quarter of a second
+_MOST_ASCENTS = 150
 
 
 class Mode(NamedTuple):
@@ -21,12 +31,17 @@ class Mode(NamedTuple):
     log_mass: float  # Laplace's approximation
 
 
+def claims(modes: Sequence[Mode], points: Floats) -> Floats:
+    """The log density that each mode leads one to expect, up to a constant, shaped (mode, point)."""
+    return np.array([mode.log_mass + mode.proposal.log_density(points) for mode in modes])
+
+
 def _mode_at(function: LogFunction, point: Floats, height: float, scales: Floats) -> Mode:
     steps = 1e-3 * scales
     for _ in range(3):  # each pass sizes its steps by the curvature that the last one saw
         curvature = np.nan_to_num(curvature_at(function, point, steps)[1], nan=0, posinf=0, neginf=0)
         widths = 1 / np.sqrt(np.abs(np.diag(curvature)) + 0.1 / scales**2)
-        steps = 0.02 * widths
+        steps = 0.05 * widths
     levels, axes = np.linalg.eigh(curvature * np.outer(widths, widths))
     # Along a flat ridge, the posterior can still be no wider than the prior.
     floors = ((axes * (widths / scales)[:, None]) ** 2).sum(axis=0) / 4
@@ -34,34 +49,73 @@ def _mode_at(function: LogFunction, point: Floats, height: float, scales: Floats
     return Mode(StudentT(point, root, 8), height + float(np.log(np.diag(root)).sum()))
 
 
-def spread_of(draws: Floats) -> Floats:
-    """Each coordinate's interquartile range, which sizes the steps of an ascent."""
-    return typed(np.maximum(np.subtract(*np.quantile(draws, [0.75, 0.25], axis=0)), 1e-100))
+class Search:
+    """The modes found so far, the largest first."""
 
+    def __init__(self, target: Target, random: np.random.Generator, extra_starts: Floats | None = None) -> None:
+        self.target, self.random, self.modes = target, random, list[Mode]()
+        for count in (target.affordable(_WORK / 5, 128, 2000), 2000):
+            draws = target.from_cube(random.uniform(1e-4, 1 - 1e-4, (count, target.cube_size)), tamed=True)
+            draws = draws if extra_starts is None else np.vstack([extra_starts, draws])
+            if (possible := np.isfinite(heights := target.log_joint(draws))).any():
+                break
+        else:
+            raise BayesError(
+                tr("The data were impossible under each of {count:,} draws from the prior.", count=count),
+                tr("Check that the priors cover values that could have produced these data."),
+            )
+        self._draws, self._best = draws[possible], draws[np.argsort(-heights)[: possible.sum()]]
+        self._scales = typed(np.maximum(np.subtract(*np.quantile(draws, [0.75, 0.25], axis=0)), 1e-100))
 
-def find_modes(function: LogFunction, prior_draws: Floats, *, thorough: bool = False) -> list[Mode]:
-    """Ascends from the best of the prior's draws, and from others taken blindly, which find the minor modes."""
-    heights, size = function(prior_draws), prior_draws.shape[1]
-    possible = np.flatnonzero(np.isfinite(heights))
-    if not len(possible):
-        raise BayesError(
-            tr("The data were impossible under each of {count:,} draws from the prior.", count=len(prior_draws)),
-            tr("Check that the priors cover values that could have produced these data."),
-        )
-    blind = 150 if size <= 3 or thorough else 60 if size <= 6 else 12
-    chosen = np.unique([*possible[np.argsort(-heights[possible])[: max(6, blind // 5)]], *possible[:blind]])
-    scales = spread_of(prior_draws[possible])
-    points, heights, at_rest = maximise(function, prior_draws[chosen], scales, most_steps=120 + 10 * size)
-    modes: list[Mode] = []
-    for row in np.lexsort((-heights, ~at_rest))[: max(1, int(at_rest.sum()))]:
-        point = points[row]
-        if any(mode.proposal.squared_distance(point[None])[0] < 1 for mode in modes):
-            continue
-        paths = (point + _ALONG_THE_WAY * (mode.proposal.centre - point) for mode in modes)
-        if all(function(path).min() < heights[row] - 1 for path in paths):  # a valley parts it from each other one
-            modes.append(_mode_at(function, point, float(heights[row]), scales))
-    modes.sort(key=lambda mode: -mode.log_mass)
-    modes = [mode for mode in modes if mode.log_mass >= modes[0].log_mass - _NEGLIGIBLE]
-    if len(modes) > 1 and blind < 150:  # where a few ascents found several, there are likely to be more
-        return find_modes(function, prior_draws, thorough=True)
-    return modes
+    def _ascents(self, function: LogFunction, starts: Floats) -> tuple[Floats, Floats, np.ndarray]:
+        return maximise(function, starts, self._scales, most_steps=120 + 10 * self.target.size)
+
+    def _climb(self, starts: Floats) -> bool:
+        """Whether it found a new mode that matters."""
+        function, modes = self.target.log_joint, list(self.modes)
+        points, heights, at_rest = self._ascents(function, starts)
+        for row in np.lexsort((-heights, ~at_rest))[: max(not modes, int(at_rest.sum()))]:
+            point = points[row]
+            if len(modes) > 3 * MOST_MODES or any(m.proposal.squared_distance(point[None])[0] < 1 for m in modes):
+                continue
+            paths = ((point + _ALONG_THE_WAY * (m.proposal.centre - point), m.proposal.centre) for m in modes)
+            lows = ((h[:-1].min(), h[-1]) for h in (function(np.vstack(path)) for path in paths))
+            if all(low < min(heights[row], top) - 1 or top < heights[row] - 1 for low, top in lows):
+                modes.append(_mode_at(function, point, float(heights[row]), self._scales))
+        known, least = {id(mode) for mode in self.modes}, max(mode.log_mass for mode in modes) - _NEGLIGIBLE
+        self.modes = sorted((mode for mode in modes if mode.log_mass >= least), key=lambda mode: -mode.log_mass)
+        return any(id(mode) not in known for mode in self.modes)
+
+    def top(self) -> Floats:
+        """A likely point, from a few ascents."""
+        points, heights, _ = self._ascents(self.target.log_joint, self._best[:2])
+        return typed(points[heights.argmax()])
+
+    def ascend(self) -> list[Mode]:
+        """From the best of the prior's draws, from others taken blindly, and from tops of the likelihood alone.
+
+        Where the data contradict the prior, no ascent from the prior finds their mode.
+        """
+        report_progress(tr("Looking for the posterior's modes"))
+        size = self.target.size
+        blind = self.target.affordable(_WORK / ((10 + 2 * size) * (15 + size)), 4, _MOST_ASCENTS)
+        fits = self._ascents(self.target.log_likelihood, self._best[: 1 if blind < 10 else 3])[0]
+        fits = fits[np.isfinite(self.target.log_joint(fits))]
+        self._climb(np.vstack([fits, self._best[: max(2, blind // 5)], self._draws[:blind]]))
+        # Where a few ascents found several modes, there are likely to be more.
+        while 1 < len(self.modes) <= MOST_MODES and blind < min(8 * len(self.modes), len(self._draws)):
+            self._climb(self._draws[blind : (blind := 2 * blind)])
+        return self.modes
+
+    def population(self) -> Floats:
+        """Rough draws of the posterior. Ascents start from those that the known modes explain worst."""
+        size, least = self.target.size, 1024 if self.target.has_jumps else 96
+        count = self.target.affordable(_WORK / (30 + 10 * size), max(least, 3 * size), 2 * max(least, 384))
+        draws = self.target.from_cube(self.random.uniform(1e-6, 1 - 1e-6, (count, self.target.cube_size)), tamed=True)
+        draws, heights = tempered(self.target, np.vstack([self._best[:1], draws]), self.random)
+        while 0 < len(self.modes) <= MOST_MODES:
+            surprise = heights - log_sum_exp(claims(self.modes, draws), axis=0) - size / 2 * np.log(2 * np.pi)
+            strays = np.unique(draws[np.argsort(-surprise)[: min(8, np.count_nonzero(surprise > 3))]], axis=0)
+            if not len(strays) or not self._climb(strays):
+                break
+        return draws

@@ -12,13 +12,14 @@ from bayesdsl.inference.engine import Estimate
 from bayesdsl.inference.hypothesis import Composite, Hypothesis, Point
 from bayesdsl.inference.likelihood import Likelihood
 from bayesdsl.inference.priors import Discrete
-from bayesdsl.inference.sampling.evidence import by_bridge, by_nested
+from bayesdsl.inference.sampling.evidence import by_nested, by_sampling
+from bayesdsl.inference.sampling.target import Target
 from bayesdsl.messages import tr
 from bayesdsl.numerics.arrays import Floats, floats
 from bayesdsl.numerics.special import log_sum_exp, normalised
 
 
-class _Piece:
+class _Piece(Target):
     """One interval of a hypothesis's region, as a model of its own."""
 
     size = 1
@@ -29,25 +30,14 @@ class _Piece:
         self.bounds = Bounds(*map(self.axis.to_line, piece.intervals()[0]))
         self.prior_mass = engine.joint_integral(engine.NoData(likelihood.axis), piece)
 
-    def log_likelihood(self, points: Floats) -> Floats:
-        return engine.log_likelihood_on(self.axis, self.likelihood, self.bounds.from_line(points)[:, 0])
+    def log_densities(self, points: Floats) -> Floats:
+        u = self.bounds.from_line(points)
+        prior = (engine.log_prior_on(self.axis, self.prior, u) + self.bounds.log_jacobian(points))[:, 0]
+        joint = prior + engine.log_likelihood_on(self.axis, self.likelihood, u[:, 0])
+        return np.fmax(np.array([prior, joint]) - self.prior_mass.log_value, -np.inf)
 
-    def log_joint(self, points: Floats) -> Floats:
-        prior = engine.log_prior_on(self.axis, self.prior, self.bounds.from_line(points)) + self.bounds.log_jacobian(
-            points
-        )
-        return np.nan_to_num(
-            self.log_likelihood(points) + prior[:, 0] - self.prior_mass.log_value, nan=-np.inf, neginf=-np.inf
-        )
-
-    def from_cube(self, shares: Floats) -> Floats:
+    def from_cube(self, shares: Floats, tamed: bool = False) -> Floats:
         return np.nan_to_num(self.bounds.to_line(self.prior_mass.quantiles(shares[:, 0])))
-
-    def parameters(self, points: Floats) -> Floats:
-        return self.axis.from_line(self.bounds.from_line(points))
-
-    def recentred(self, point: Floats) -> None:
-        return None
 
     def likelihood_peak(self) -> Floats | None:
         peak = self.likelihood.peaks()[0]
@@ -60,7 +50,7 @@ def _sampled(likelihood: Likelihood, composite: Composite, method: str, seed: in
         _Piece(likelihood, Composite(composite.prior, (part,))) for part in composite.intervals() if part[0] < part[1]
     ]
     results = [
-        by_bridge(piece, seed, piece.likelihood_peak()) if method == "bridge" else by_nested(piece, seed)
+        by_sampling(piece, seed, method, piece.likelihood_peak()) if method != "nested" else by_nested(piece, seed)
         for piece in pieces
     ]
     masses = np.concatenate([piece.prior_mass.log_value for piece in pieces])

@@ -31,6 +31,16 @@ class StudentT(NamedTuple):
             proposal = StudentT(centre, np.linalg.cholesky(scale), proposal.df)
         return proposal
 
+    @staticmethod
+    def around(draws: Floats) -> "StudentT":
+        """A rough one, from however few draws. The correlations are shrunk as far as their number warrants."""
+        spread = np.subtract(*np.quantile(draws, [0.9, 0.1], axis=0)) + 1e-9 * (np.abs(draws).max(axis=0) + 1e-100)
+        centre = np.median(draws, axis=0)
+        z = np.clip((draws - centre) / spread, -3, 3)
+        scale = z.T @ z / len(z)
+        scale += np.diag(np.diag(scale) * (z.shape[1] / len(z)) ** 2 + 1e-8)
+        return StudentT(centre, spread[:, None] * np.linalg.cholesky(scale), 10)
+
     def squared_distance(self, points: Floats) -> Floats:
         z = (points - self.centre) @ np.linalg.inv(self.root).T
         squares: Floats = np.einsum("ni,ni->n", z, z)

@@ -34,7 +34,7 @@ ELEMENTWISE: dict[str, Callable[[Floats], Floats]] = {
     "abs": np.abs,
     "floor": np.floor,
     "ceiling": np.ceil,
-    "inv_logit": lambda x: np.exp(-np.logaddexp(0, -x)),
+    "inv_logit": lambda x: np.exp(np.minimum(x, 0)) / (1 + np.exp(-np.abs(x))),
     "logit": special.logit,
     "log2": np.log2,
     "log1p": np.log1p,
@@ -47,6 +47,7 @@ ELEMENTWISE: dict[str, Callable[[Floats], Floats]] = {
         for name in ("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "atanh")
     },
 }
+DIGITS = Domain(N_("a whole number"), lambda d: np.isin(d, range(-99, 100)))
 _MOST_VALUES = 10_000
 
 
@@ -67,7 +68,7 @@ def _elementwise(name: str, given: Given) -> Value:
 def _round(given: Given) -> Value:
     x, digits = (
         given.named["x"],
-        given.number("digits", Domain(N_("a whole number"), lambda d: np.isin(d, range(-99, 100)))),
+        given.number("digits", DIGITS),
     )
     values = as_array("x", x)
     assert isinstance(x, Vector)

@@ -1,19 +1,19 @@
 """Turns a model block and its data into a network, checking everything that can be checked before sampling."""
 
-from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from bayesdsl.errors import BayesError, listing, suggestion
-from bayesdsl.inference.domains import POSITIVE, Domain, require
-from bayesdsl.inference.priors import DISTRIBUTIONS, Prior
-from bayesdsl.inference.sampling.evidence import MOST_PARAMETERS
+from bayesdsl.errors import BayesError
+from bayesdsl.inference.domains import require
+from bayesdsl.inference.sampling.dependence import Dependence, together
 from bayesdsl.inference.sampling.model import BlockModel
-from bayesdsl.inference.sampling.network import Formula, Intermediate, Network, Parameter, Values
-from bayesdsl.inference.sampling.observations import OBSERVABLES, binomial_by_logit
-from bayesdsl.interpreter.expressions import Evaluator, bind
-from bayesdsl.interpreter.models.expressions import Compiled, Compiler, constant
+from bayesdsl.inference.sampling.network import Formula, Intermediate, Network, Observation, Parameter, Values
+from bayesdsl.inference.sampling.reduction import MOST_GROUP_PARAMETERS, MOST_PARAMETERS, too_large
+from bayesdsl.interpreter.expressions import Evaluator
+from bayesdsl.interpreter.models.expressions import Compiled, Compiler
+from bayesdsl.interpreter.models.laws import Laws
 from bayesdsl.interpreter.models.standardised import scaled_use
 from bayesdsl.interpreter.scope import Scope
 from bayesdsl.interpreter.values import as_numbers, common_length
@@ -24,7 +24,7 @@ from bayesdsl.syntax.unparse import unparse
 from bayesdsl.tables.table import Table
 from bayesdsl.tables.vector import Vector
 
-_TRIAL_CELLS = 2_000_000
+_TRIAL_WORK = 2e7
 
 
 def declared_name(line: nodes.Drawn | nodes.Assignment) -> nodes.Name:
@@ -47,11 +47,9 @@ class _Builder:
         )
         self.compile = Compiler(Evaluator(self.scope, table), names)
         self.steps: list[Parameter | Intermediate] = []
-        self.observations: list[Formula] = []
+        self.observations: list[Observation] = []
         self.observed: list[tuple[bool, Floats]] = []
-        self.labels: list[str] = []
-        self.trials: list[Callable[[Values], None]] = []  # checks to run on draws from the prior
-        self.longest = 1
+        self.labels: dict[str, list[str]] = {}
         self._unused: dict[str, Parameter] = {}  # group effects with a fixed prior, until a line reads them
 
     def notice_scaling(self, node: nodes.Expression) -> None:
@@ -62,59 +60,16 @@ class _Builder:
         def single_value(part: nodes.Expression) -> Formula | None:
             if not names.isdisjoint(name.text for name in nodes.names_in(part)):
                 return None
-            return compiled.formula if (compiled := self.compile(part)).length == 1 else None
+            compiled = self.compile(part)
+            return compiled.formula if compiled.length == 1 and not compiled.dependence.grouped else None
 
         for step in steps:
             if (use := scaled_use(node, step.name)) and (scale := single_value(use[0])):
                 shifts = [shift for part in use[1] if (shift := single_value(part))]
                 self.steps = [other for other in self.steps if other is not step]
-                self.steps.append(step._replace(hierarchical=True, scale=scale, shifts=shifts))
+                self.steps.append(step._replace(is_standardised=True, scale=scale, shifts=shifts))
 
-    def _arguments(
-        self, call: nodes.Expression, kinds: Mapping[str, Mapping[str, Domain]]
-    ) -> tuple[str, dict[str, nodes.Expression]]:
-        name = call.function.text.casefold() if isinstance(call, nodes.Call) else unparse(call)
-        if not isinstance(call, nodes.Call) or name not in kinds:
-            problem = (
-                tr("{name} is for observed counts, and a parameter must be continuous.", name=name)
-                if name in OBSERVABLES
-                else None
-            )
-            hint = suggestion(name, kinds)
-            raise BayesError(
-                problem or tr("{name} is not a distribution.", name=name), None if problem else hint, span=call.span
-            )
-        return name, bind(call, tuple(kinds[name]))[0]
-
-    def _checked(self, name: str, node: nodes.Expression, domain: Domain) -> Compiled:
-        compiled = self.compile(node)
-        self.longest = max(self.longest, compiled.length)
-
-        def trial(values: Values) -> None:
-            x = compiled.formula(values)
-            # Underflow and overflow under a vague prior are not the user's mistake; a wrong sign is.
-            extreme = (np.abs(x) > 1e100) | ((x >= 0) & (x < 1e-100) & (domain is POSITIVE))
-            overflowed = np.any([(np.abs(v) > 1e50).any(axis=1) for v in values.values() if len(v) == len(x)], axis=0)
-            if not (fine := domain.contains(x) | extreme | np.reshape(overflowed, (-1, 1))).all():
-                seen = f"{x[~fine][0]:.3g}".replace("nan", tr("undefined"))
-                hint = tr("Use a prior with the right range, such as half_normal, or exp() or inv_logit().")
-                message = tr(
-                    "{name} must be {description}, but under the priors it can be {seen}.",
-                    name=name,
-                    description=domain.description,
-                    seen=seen,
-                )
-                raise BayesError(message, hint, span=node.span)
-
-        try:
-            if compiled.constant is not None:
-                domain.check(name, compiled.constant)
-        except BayesError as error:
-            raise error.at(node.span) from None
-        self.trials += [trial] if compiled.constant is None else []
-        return compiled
-
-    def _by_level(self, compiled: Compiled, factor: Vector) -> Compiled:
+    def _by_level(self, factor: Vector, _: str, compiled: Compiled) -> Compiled:
         """An argument with a value for each row becomes one with a value for each level."""
         if compiled.length != len(factor):
             common_length({tr("the argument"): compiled.length, tr("the factor"): len(factor.levels)})
@@ -126,88 +81,95 @@ class _Builder:
             if not np.allclose((x := formula(values)), x[:, firsts][:, codes], equal_nan=True):
                 raise BayesError(tr("The prior of a level's parameter differs from row to row within that level."))
 
-        self.trials.append(trial)
-        return Compiled(lambda values: formula(values)[:, firsts], len(firsts), compiled.constant)
+        self.compile.trials.append(trial)
+        fixed = None if compiled.constant is None else compiled.constant[firsts]
+        return Compiled(
+            lambda values: formula(values)[:, firsts], len(firsts), fixed, compiled.dependence.taken(firsts)
+        )
 
     def declare(self, line: nodes.Drawn) -> None:
         name = declared_name(line).text
-        priors = {key: kind for key, kind in DISTRIBUTIONS.items() if issubclass(kind, Prior)}
-        kind, given = self._arguments(line.distribution, {key: kind.parameters for key, kind in priors.items()})
-        arguments = {key: self._checked(key, node, priors[kind].parameters[key]) for key, node in given.items()}
-        fixed = {key: argument.constant for key, argument in arguments.items() if argument.constant is not None}
-        if len(fixed) == len(arguments):
-            common_length({key: len(values) for key, values in fixed.items()})
-            priors[kind](**fixed).checked()
-        labels = [name]
-        if isinstance(line.target, nodes.Index):
-            factor = self.compile.data(line.target.position).as_factor()
-            arguments = {key: self._by_level(argument, factor) for key, argument in arguments.items()}
-            self.compile.levels[name], labels = factor.levels, [f"{name}[{level}]" for level in factor.levels]
-        elif any(argument.length > 1 for argument in arguments.values()):
+
+        def single(_: str, argument: Compiled) -> Compiled:
+            if argument.length > 1:
+                raise BayesError(
+                    tr("{name} is one number, but its prior has several.", name=name),
+                    tr("For one a level, write {name}[GROUP] ~ ...", name=name),
+                )
+            return argument
+
+        factor = self.compile.data(line.target.position).as_factor() if isinstance(line.target, nodes.Index) else None
+        self.labels[name] = [name] if factor is None else [f"{name}[{level}]" for level in factor.levels]
+        if sum(map(len, self.labels.values())) > MOST_PARAMETERS + MOST_GROUP_PARAMETERS:
+            raise too_large()
+        width, fit = len(self.labels[name]), single if factor is None else partial(self._by_level, factor)
+        law = Laws(self.compile, width, fit)(line.distribution)
+        if law.is_discrete and law.choices is None:
             raise BayesError(
-                tr("{name} is one number, but its prior has several.", name=name),
+                tr("{name} can take too many values to be summed over.", name=name),
+                tr("Give it a largest value, as in: truncated(poisson(2), upper=30)"),
+                span=line.distribution.span,
+            )
+        if law.name == "dirichlet" and width == 1:
+            raise BayesError(
+                tr("dirichlet() gives the shares of several levels."),
                 tr("For one a level, write {name}[GROUP] ~ ...", name=name),
             )
-        columns = slice(len(self.labels), len(self.labels) + len(labels))
-        if columns.stop > MOST_PARAMETERS:
-            raise BayesError(
-                tr(
-                    "A model may have {most} parameters at most, and this makes {stop:,}.",
-                    most=MOST_PARAMETERS,
-                    stop=columns.stop,
-                )
-            )
-        formulas = {key: argument.formula for key, argument in arguments.items()}
-        self.steps.append(step := Parameter(name, columns, priors[kind], formulas, len(fixed) < len(arguments)))
-        if name in self.compile.levels and kind in ("normal", "student_t", "cauchy") and len(fixed) == len(arguments):
-            self._unused[name] = step
-        self.compile.lengths[name] = len(labels)
-        self.labels += labels
+        own = Dependence({name: np.arange(width)}, frozenset([name] if factor else []))
+        joint = together(law.dependence, own)
+        step = Parameter(
+            name,
+            width,
+            law.density,
+            joint if law.name == "normal" else joint.bent(),
+            is_standardised=bool(law.dependence.reads),
+            choices=law.choices if law.is_discrete else None,
+            is_shares=law.name == "dirichlet",
+        )
+        self.steps.append(step)
+        self.compile.name(name, width, own)
+        if factor:
+            self.compile.levels[name] = factor.levels
+            if law.name in ("normal", "student_t", "cauchy") and not step.is_standardised:
+                self._unused[name] = step
 
     def assign(self, line: nodes.Assignment) -> None:
         assert isinstance(line.value, nodes.Expression)
-        if not any(name.text in self.compile.lengths for name in nodes.names_in(line.value)):
+        if not self.compile.varies(line.value):
             self.scope.names[line.name.text] = self.compile.data(line.value)
             return
         compiled = self.compile(line.value)
-        self.steps.append(Intermediate(line.name.text, compiled.formula))
-        self.compile.lengths[line.name.text], self.longest = compiled.length, max(self.longest, compiled.length)
+        self.steps.append(Intermediate(line.name.text, compiled.formula, compiled.dependence))
+        self.compile.name(line.name.text, compiled.length, compiled.dependence)
 
     def observe(self, line: nodes.Drawn) -> None:
-        label = unparse(line.target)
-        y = as_numbers(label, self.compile.data(line.target))
-        kind, given = self._arguments(line.distribution, {key: kind.parameters for key, kind in OBSERVABLES.items()})
-        observable, density = OBSERVABLES[kind], OBSERVABLES[kind].log_density
-        y = observable.support.check(tr("For {distribution}, {name}", distribution=kind, name=label), y)
-        arguments = {key: self._checked(key, node, observable.parameters[key]) for key, node in given.items()}
-        if wrong := [
-            tr("{name} has {count:,}", name=key, count=part.length)
-            for key, part in arguments.items()
-            if part.length not in (1, len(y))
-        ]:
-            raise BayesError(
-                tr(
-                    "The lengths differ: {label} has {count:,}, but {names}.",
-                    label=label,
-                    count=len(y),
-                    names=listing(wrong),
-                )
-            )
-        for key in ("n", "upper", "lower"):
-            if key in arguments and (end := arguments[key].constant) is not None:
-                message = N_("The observed value {value} lies beyond {name}, which is {end}.")
-                require(y >= end if key == "lower" else y <= end, message, value=y, name=key, end=end)
-        chance = nodes.ungrouped(given.get("p", line.target))
-        if observable.discrete and isinstance(chance, nodes.Call) and chance.function.text == "inv_logit":
-            arguments["p"], density = self.compile(bind(chance, ("x",))[0]["x"]), binomial_by_logit
-        data, formulas = constant(y).formula, {key: argument.formula for key, argument in arguments.items()}
-        self.observations.append(
-            lambda values: density(data(values), **{key: f(values) for key, f in formulas.items()})
-        )
-        self.observed.append((observable.discrete, y))
-        self.longest = max(self.longest, len(y))
+        label, data = unparse(line.target), self.compile.data(line.target)
+
+        def fit(name: str, argument: Compiled) -> Compiled:
+            if argument.length not in (1, len(data)):
+                message = N_("The lengths differ: {label} has {count:,}, but {name} has {other:,}.")
+                raise BayesError(tr(message, label=label, count=len(data), name=name, other=argument.length))
+            return argument
+
+        law = Laws(self.compile, len(data), fit)(line.distribution, is_part=True)
+        if law.name == "categorical" and data.kind == "text":
+            assert law.choices is not None
+            data = Vector((factor := data.as_factor()).codes() + 1.0)
+            if len(factor.levels) != len(law.choices):
+                message = N_("{name} has {levels} levels, but there are {count} chances.")
+                raise BayesError(tr(message, name=label, levels=len(factor.levels), count=len(law.choices)))
+        subject = tr("For {distribution}, {name}", distribution=law.name, name=label)
+        y = law.support.check(subject, as_numbers(label, data))
+        for key, end in law.ends.items():
+            message = N_("The observed value {value} lies beyond {name}, which is {end}.")
+            require(y >= end if key == "lower" else y <= end, message, value=y, name=key, end=end)
+        row = y[None]
+        self.observations.append(Observation(lambda x: law.density(x).log_density(row), len(y), law.dependence))
+        self.observed.append((law.is_discrete, y))
+        self.compile.longest = max(self.compile.longest, len(y))
 
 
+@np.errstate(all="ignore")  # the trials look for what is undefined
 def build(scope: Scope, table: Table | None, block: nodes.ModelBlock, method: str | None, seed: int) -> BlockModel:
     """The block on its data."""
     builder = _Builder(scope, table, block)
@@ -222,11 +184,10 @@ def build(scope: Scope, table: Table | None, block: nodes.ModelBlock, method: st
                 (builder.observe if line.observed else builder.declare)(line)
         except BayesError as error:
             raise error.at(line.span) from None
-    network = Network(builder.steps, builder.observations, len(builder.labels), builder.longest)
-    trials = int(np.clip(_TRIAL_CELLS // network.longest, 10, 2000))
-    values, _ = network.forward(
-        np.random.default_rng(0).uniform(1e-4, 1 - 1e-4, (trials, network.size)), from_shares=True
-    )
-    for trial in builder.trials:
-        trial(values)
+    network = Network(builder.steps, builder.observations, builder.compile.longest)
+    shares = np.random.default_rng(0).uniform(1e-4, 1 - 1e-4, (network.affordable(_TRIAL_WORK, 10, 2000), network.size))
+    for _, coordinates in network.blocks(shares):
+        values, _ = network.forward(coordinates, from_shares=True)
+        for trial in builder.compile.trials:
+            trial(values)
     return BlockModel(network, builder.labels, builder.observed, method, seed)

@@ -29,7 +29,9 @@ from bayesdsl.results.record import About, Message
 from bayesdsl.syntax import nodes
 from bayesdsl.syntax.unparse import unparse
 
-_DRAWS = replace(ESTIMATE, title=N_("test of draws"), example="test draws=d$mu prior=normal(0, 1) vs theta=0")
+_DRAWS = replace(
+    ESTIMATE, title=N_("test of draws"), example="test draws=d$mu prior=normal(0, 1) vs theta=0", takes_any_prior=True
+)
 
 
 class Block(Finished):
@@ -89,6 +91,15 @@ def compare(label: str | None, names: Sequence[nodes.Name], arguments: Arguments
             ) from None
     count = trn("{count} observation", "{count} observations", sum(len(y) for _, y in models[0].observed))
     notes = [tr("Seed {seed}.", seed=seed)] if any(model.fitted.method in SAMPLING_METHODS for model in models) else []
+    notes += [
+        tr(
+            "The posterior of {name} has {count} separate modes. All count, and its intervals span them.",
+            name=name,
+            count=modes,
+        )
+        for name, model in built.items()
+        if (modes := model.fitted.modes) > 1
+    ]
     about = About(label, tr("evidence for {names}", names=listing(built)), count, notes=notes, level=arguments.level())
     return Comparison(about, list(built), models, log_prior)
 
