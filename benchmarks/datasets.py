@@ -27,6 +27,17 @@ def repeated(subjects, levels, missing=0.0, seed=1):
     return frame[random.random(len(frame)) >= missing]
 
 
+def crossed(subjects, items, seed=1):
+    """Each subject meets each item once, in one of two conditions, and both have their own slopes."""
+    random = np.random.default_rng(seed)
+    person, item = np.indices((subjects, items)).reshape(2, -1)
+    x = (person + item) % 2 - 0.5
+    y = 0.1 * x + random.normal(size=len(x))
+    for codes, count in ((person, subjects), (item, items)):
+        y += random.normal(0, 0.5, count)[codes] + random.normal(0, 0.3, count)[codes] * x
+    return pd.DataFrame({"y": y.round(4), "a": np.where(x > 0, "a1", "a0"), "x": x, "id": person, "item": item})
+
+
 def regression(rows, predictors, seed=1):
     random = np.random.default_rng(seed)
     x = random.normal(size=(rows, predictors))

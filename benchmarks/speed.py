@@ -31,8 +31,8 @@ def saved(frame):
     return path.as_posix()
 
 
-def a_row(script, rows=ROWS):
-    return best(lambda: evaluate(script, t=T[:rows], n=N[:rows], r=R[:rows]).log_bf10) / rows
+def a_row(script, rows=ROWS, field="log_bf10"):
+    return best(lambda: getattr(evaluate(script, t=T[:rows], n=N[:rows], r=R[:rows]), field)) / rows
 
 
 def in_r_a_row(call, setup=""):
@@ -55,6 +55,14 @@ def linear(frame, statement, r_call, runs=2):
     path = saved(frame)
     ours = best(lambda: str(evaluate(f'{statement} data="{path}"')), 5)
     return ours, in_r(f'd <- read.csv("{path}", stringsAsFactors = TRUE); {r_call}', runs=runs)
+
+
+def missing_cells():
+    def seconds(share):
+        path = saved(datasets.repeated(240, (2, 2, 2), share))
+        return best(lambda: str(evaluate(f'compare y ~ a * b * c subject=id data="{path}"')))
+
+    return seconds(0.05), seconds(0)
 
 
 def large_file():
@@ -127,6 +135,7 @@ def single_cells():
 
 PAIRS = "x <- lapply(n, rnorm); y <- lapply(x, function(v) runif(1, -1.3, 1.3) * v + rnorm(length(v)))"
 WITHIN = 'generalTestBF(y ~ a * b + id + a:id + b:id, d, whichRandom = c("id", "a:id", "b:id"), neverExclude = "id")'
+LMER = "for (f in c(y ~ x, y ~ 1)) lme4::lmer(update(f, . ~ . + (x || id) + (x || item)), d, REML = FALSE)"
 
 # The job, the peer, the ratio aimed at, and a function that gives our seconds and the peer's.
 JOBS = [
@@ -137,9 +146,13 @@ JOBS = [
     ("interval-null t tests, a row of 2,000", "BayesFactor", 2,
      lambda: (a_row("test t=t n=n vs delta in [-0.1, 0.1]", 2000),
               in_r_a_row("for (out in c(TRUE, FALSE)) ttest.tstat(t[i], n[i], 0, c(-0.1, 0.1), complement = out)"))),
-    ("one t statement, with parsing", "BayesFactor", 3,
+    ("informed t tests, a row of 10,000", "BayesFactor's default", 100,
+     lambda: (a_row("test t=t n=n prior=student_t(3, 0.35, 0.1)", 10_000), in_r_a_row("ttest.tstat(t[i], n[i])"))),
+    ("posterior medians, a row of 10,000", "BayesFactor's default", 100,
+     lambda: (a_row("test t=t n=n", 10_000, "median"), in_r_a_row("ttest.tstat(t[i], n[i])"))),
+    ("one t statement, with parsing", "BayesFactor", 10,
      lambda: (statements("test t={t} n={n}"), in_r_a_row("ttest.tstat(t[i], n[i])"))),
-    ("one one-sided t statement", "BayesFactor", 2,
+    ("one one-sided t statement", "BayesFactor", 5,
      lambda: (statements("test t={t} n={n} delta>0"), in_r_a_row("ttest.tstat(t[i], n[i], nullInterval = c(0, Inf))"))),
     ("one interval-null t statement", "BayesFactor", 2,
      lambda: (statements("test t={t} n={n} vs delta in [-0.1, 0.1]"),
@@ -152,7 +165,7 @@ JOBS = [
     ("one meta-analysis of 10 studies", "BayesFactor", 2,
      lambda: (best(lambda: evaluate("meta t=t n=n effects=common", t=T[:10], n=N[:10]).bf10, 10),
               in_r_a_row("meta.ttestBF(t[1:10], n[1:10])"))),
-    ("cold start on the coin", "Rscript", 2,
+    ("cold start on the coin", "Rscript", 4,
      lambda: (bayesdsl_command("-e", "test coin k=65 n=100 prior=beta(1,1) vs p=0.5", runs=5),
               rscript("print(proportionBF(65, 100, 0.5))"))),
     ("correlations, a row of 10,000", "pingouin", 5,
@@ -167,13 +180,16 @@ JOBS = [
     ("balanced four-way ANOVA, 166 models", "BayesFactor", 500,
      lambda: linear(datasets.factorial((2, 2, 3, 2), 10), "compare y ~ a * b * c * d",
                     "anovaBF(y ~ a * b * c * d, d)", 1)),
-    ("unbalanced three-way ANOVA", "BayesFactor", 25,
+    ("unbalanced three-way ANOVA", "BayesFactor", 100,
      lambda: linear(datasets.factorial((2, 3, 2), 22, 0.1), "compare y ~ a * b * c", "anovaBF(y ~ a * b * c, d)")),
     ("all 1,023 regressions on ten predictors", "BayesFactor", 200,
      lambda: linear(datasets.regression(500, 10), "compare y ~ .",
                     'regressionBF(reformulate(paste0("x", 1:10), "y"), d)')),
     ("2x3 within subjects with random slopes", "BayesFactor", 50,
      lambda: linear(datasets.repeated(40, (2, 3)), "compare y ~ a * b subject=id", WITHIN)),
+    ("240 subjects, 2x2x2, with 5% of cells missing", "ours when complete", 1 / 5, missing_cells),
+    ("100 subjects x 100 items, crossed slopes", "lme4", 3,
+     lambda: linear(datasets.crossed(100, 100), "test y ~ a + (a | id) + (a | item)", LMER)),
     ("fixed-n design, against 10,000 simulated studies", "BayesFactor", 100, planning),
     ("evidence of a 10-parameter regression", "dynesty", 10, any_model),
     ("one cell function", "evaluate", 1 / 1.5, single_cells),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -43,12 +44,13 @@ class FollowUp(Outcome):
         return {self.kind: self.record}
 
 
-def _steps(count: int, batch: int, place: str) -> Iterator[slice]:
-    """The batches of a job, with word of its progress if there is more than one."""
-    for part in blocks(count, batch):
-        if count <= batch:
+def _steps(count: int, batch: int, place: str, alone: int = 0) -> Iterator[slice]:
+    """The batches of a job, with word of its progress if there is more than one. The first few go alone."""
+    later = (slice(part.start + alone, part.stop + alone) for part in blocks(count - alone, batch))
+    for part in chain(blocks(alone, 1), later):
+        if part.stop - part.start >= max(count - alone, 2) or count == 1:
             yield part
-            return
+            continue
         report_progress(message := tr(place, number=part.start + 1, count=count))
         with within(message):
             yield part
@@ -60,7 +62,9 @@ def sequential(test: Test, threshold: float) -> FollowUp:
         raise BayesError(tr("A sequential analysis follows one test, and this is a table of them."))
     (rows, counts), _ = test.first.counts(), test.null.counts()
     path = np.zeros(rows)
-    for part in _steps(len(counts), test.first.batch(of_rows=True), N_("Step {number:,} of {count:,}")):
+    alone = int(np.searchsorted(counts, max(test.first.unsettled(), test.null.unsettled()), side="right"))
+    batch = min(model.batch(of_rows=True) for model in (test.first, test.null))
+    for part in _steps(len(counts), batch, N_("Step {number:,} of {count:,}"), alone):
         try:
             models = [model.first_rows(counts[part]) for model in (test.first, test.null)]
             if len(counts[part]) == 1 and models[0].data_key() != models[1].data_key():

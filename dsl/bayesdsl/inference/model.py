@@ -113,9 +113,13 @@ class Model:
         hint = tr("Test the raw data with a formula, as in: test y ~ 1")
         raise BayesError(tr("These data are not in rows, so there is no path to follow."), hint)
 
-    def first_rows(self, counts: Ints) -> Self:
+    def first_rows(self, counts: Ints) -> "Model":
         """Itself on that many first observations, as many at once as `batch` allows."""
         raise NotImplementedError
+
+    def unsettled(self) -> int:
+        """The count of rows up to which it must be fitted one count at a time, whatever `batch` allows."""
+        return 0
 
     def batch(self, *, of_rows: bool) -> int:
         """How many settings, or counts of rows, it can take at once."""

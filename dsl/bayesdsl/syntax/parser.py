@@ -1,9 +1,12 @@
 """Source text to statements."""
 
 import re
+import sys
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
+from importlib.util import cache_from_source
+from pathlib import Path
 from typing import NamedTuple, cast
 
 from lark import Lark, Token
@@ -106,7 +109,16 @@ def _parser(vocabulary: Vocabulary) -> Lark:
     grammar = files("bayesdsl_grammar").joinpath("bayes.lark").read_text(encoding="utf-8")
     for place, words in (("LABELLED_WORDS", vocabulary.labelled), ("OTHER_WORDS", vocabulary.with_items)):
         grammar = grammar.replace(place, "|".join(words))
-    return Lark(grammar, parser="lalr", start=["start", "items"], postlex=_Lines(), transformer=Builder())
+    # Kept beside the bytecode, and on the same terms. Lark builds the tables afresh if it cannot read or write them.
+    kept = Path(cache_from_source(__file__)).with_suffix(".lark")
+    return Lark(
+        grammar,
+        parser="lalr",
+        start=["start", "items"],
+        postlex=_Lines(),
+        transformer=Builder(),
+        cache=str(kept) if kept.exists() or not sys.dont_write_bytecode else False,
+    )
 
 
 def _plain(source: str) -> str:

@@ -57,7 +57,8 @@ class ListCells:
         return set(map(type, self.cells))
 
     def texts(self, start: int, stop: int) -> list[str]:
-        return list(map(text_of, self.cells[start:stop]))
+        cells = self.cells[start:stop]
+        return list(map(str.strip if set(map(type, cells)) == {str} else text_of, cells))
 
     def among(self, texts: Collection[str]) -> Mask:
         # Of the cells that are not text, only a blank is ever sought.

@@ -47,7 +47,8 @@ def to_numbers(cells: Sequence[str], mark: Mark) -> Floats:
 
 def is_numeral(text: str) -> bool:
     """Whether it is a number under either decimal mark."""
-    return bool(marks_that_fit(text))
+    plain = text.translate(_PLAIN)
+    return bool(_NUMERAL["."].fullmatch(plain) or _NUMERAL[","].fullmatch(plain))
 
 
 def is_accounting_zero(cell: str) -> bool:

@@ -7,6 +7,7 @@ statistics of the rows above, and an ordinary case would very rarely do so by ch
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -114,10 +115,11 @@ def _block_chance(table: Table, columns: Mapping[str, Cells], top: int) -> float
     for row in range(top, table.size):
         texts = {name: column.texts(row, row + 1)[0] for name, column in columns.items()}
         numbers = [name for name, text in texts.items() if is_numeral(text)]
-        labels = [_label_chance(columns[name], row, text, top) for name, text in texts.items() if name not in numbers]
-        if None in labels or not numbers:
+        labels = (_label_chance(columns[name], row, text, top) for name, text in texts.items() if name not in numbers)
+        chances = list(takewhile(bool, labels)) if numbers else []
+        if not numbers or len(chances) + len(numbers) < len(texts):
             break
-        chance = min(filter(None, labels), default=1.0)
+        chance = min(filter(None, chances), default=1.0)
         for name in numbers:
             if (vector := table.column(name)).kind != "number":
                 return total if has_leader else 1.0

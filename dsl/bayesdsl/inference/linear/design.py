@@ -5,6 +5,7 @@ keeps a small block of its own, and subjects with the same layout share one, so 
 """
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -82,6 +83,18 @@ class Design:
         # Regression works from a QR factor, since cross-products would square the covariates' condition number.
         self._factor: Floats = np.zeros((0, len(self.covariate_columns) + 2))
         self.subjects = self._accumulate(subject, local)
+        self.integrands: dict[object, object] = {}  # the latest, which the posterior uses again
+
+    def with_gram(self, gram: Floats) -> "Design":
+        """The same fixed terms with the cross-products of other rows. It serves for the evidence alone."""
+        other, rows = copy(self), round(gram[0, 0])
+        units = np.append(np.ones(self.width - 1), np.sqrt(rows / (gram[-1, -1] - gram[0, -1] ** 2 / rows)))
+        other.rows, other.gram, other.integrands = rows, gram * np.outer(units, units), {}
+        numbers = [0, *self.covariate_columns, -1]
+        other._factor = np.linalg.cholesky(other.gram[np.ix_(numbers, numbers)]).T
+        for cached in ("centred", "within"):
+            vars(other).pop(cached, None)
+        return other
 
     def columns(self, terms: Sequence[Term]) -> Ints:
         return np.concatenate([np.zeros(0, np.int64), *(self.span[term] for term in terms)])

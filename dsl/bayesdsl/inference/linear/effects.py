@@ -146,10 +146,12 @@ def effect_mixture(model: Integrand, seed: int) -> EffectMixture:
         units += [unit] * len(own)
     combinations = np.vstack(rows)
     if model.keys:
-        count = _POINTS * (4 if model.design.subjects or len(model.parts) > 1 else 1)
+        count = _POINTS * (
+            4 if (model.design.subjects and model.basis.shape[1] == len(model.columns)) or len(model.parts) > 1 else 1
+        )
         # A term of many levels pins its own g down, so few points serve where each is costly.
         count = (
-            max(2, count >> max(0, int(3 * math.log2(len(model.columns) / _WIDE)))) if len(model.keys) == 1 else count
+            max(2, count >> max(0, int(3 * math.log2(model.basis.shape[1] / _WIDE)))) if len(model.keys) == 1 else count
         )
         drawn = [importance.sample(*part, 0, count, seed) for part in model.parts]
         points = np.vstack([each.points.reshape(-1, len(model.keys)) for each in drawn])

@@ -1,16 +1,17 @@
 """Bayes factors for a set of linear models on the same rows. Each model takes the most exact route open to it."""
 
+from itertools import compress
+
 import numpy as np
 
 from bayesdsl.errors import BayesError
 from bayesdsl.inference.engine import Estimate
-from bayesdsl.inference.linear import regression
+from bayesdsl.inference.linear import regression, subsets
+from bayesdsl.inference.linear.condensed import integrand
 from bayesdsl.inference.linear.design import Design
-from bayesdsl.inference.linear.general import Integrand
 from bayesdsl.inference.linear.priors import TermPriors
 from bayesdsl.inference.linear.strata import Strata
 from bayesdsl.messages import N_, tr
-from bayesdsl.numerics import importance
 from bayesdsl.numerics.arrays import Floats, Mask
 from bayesdsl.progress import report_progress
 
@@ -18,7 +19,7 @@ TOLERANCE = 1e-3  # for one model, so that a ratio of two is within 0.002
 SAMPLED = N_("quasi-Monte Carlo")
 MOST_INTEGRATED_MODELS = 20_000
 WORST_ERROR = 0.02
-_BORROWED_POINTS = 512
+_MOST_TRIES = 4  # of other models' proposals
 
 
 def require_reliable(errors: Floats) -> None:
@@ -42,23 +43,25 @@ def too_many_models(count: int) -> BayesError:
 
 
 def _sampled(design: Design, included: Mask, priors: TermPriors, seed: int) -> tuple[Floats, Floats]:
-    """Models first try the largest one's proposal, which is nearly free, and fit their own only if that is slow."""
-    values, errors = np.empty(len(included)), np.empty(len(included))
-    largest: Integrand | None = None
-    for done, row in enumerate(np.argsort(-included.sum(axis=1), kind="stable")):
-        report_progress(tr("Model {number:,} of {count:,}", number=done + 1, count=len(included)))
-        model = Integrand(
-            design, [term for term, present in zip(design.dense, included[row], strict=True) if present], priors
-        )
-        errors[row] = np.inf
-        if largest and len(largest.parts) == 1 and design.subjects is None and set(model.keys) <= set(largest.keys):
-            borrowed = largest.parts[0][1].marginal([largest.keys.index(key) for key in model.keys])
-            values[row], errors[row] = importance.integrate(
-                model.log_joint, borrowed, TOLERANCE, seed, _BORROWED_POINTS
-            )
+    """The largest model that is left lends its proposal to its submodels, which is nearly free."""
+    values, errors = np.empty(len(included)), np.full(len(included), np.inf)
+    is_covariate, tries = np.array([term.kind == "covariate" for term in design.dense], bool), np.zeros(len(included))
+    for row in np.argsort(-included.sum(axis=1), kind="stable"):
+        if errors[row] <= TOLERANCE:
+            continue
+        report_progress(tr("Model {number:,} of {count:,}", number=np.isfinite(errors).sum() + 1, count=len(included)))
+        model = integrand(design, list(compress(design.dense, included[row])), priors, seed)
+        is_like = (included <= included[row]).all(axis=1) & (included == included[row])[:, is_covariate].all(axis=1)
+        family = np.flatnonzero(is_like & np.isinf(errors) & (tries < _MOST_TRIES))
+        is_condensed = model.basis.shape[1] < len(model.columns)  # and so checked on its own posterior alone
+        if 1 < len(family) > len(model.columns) ** 2 / 400 and len(model.parts) == 1 and not is_condensed:
+            variables = np.ones((len(family), len(model.keys)), bool)
+            for column in np.flatnonzero(included[row] & ~is_covariate):
+                variables[:, model.keys.index(design.dense[column].label)] = included[family, column]
+            values[family], found = subsets.log_bayes_factors(model, variables, TOLERANCE, seed)
+            errors[family], tries[family] = np.where(found <= TOLERANCE, found, np.inf), tries[family] + 1
         if errors[row] > TOLERANCE:
             values[row], errors[row] = model.integral(TOLERANCE, seed)
-        largest = largest or model
     return values, errors
 
 

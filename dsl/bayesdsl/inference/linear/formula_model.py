@@ -89,7 +89,7 @@ class FormulaModel(Model):
         return replace(self, priors=self.priors._replace(**scales))
 
     def counts(self) -> tuple[int, Ints]:
-        if self.frame.size > MOST_SEQUENTIAL_ROWS:
+        if self.frame.size > MOST_SEQUENTIAL_ROWS and self.batch(of_rows=True) == 1:
             raise BayesError(
                 tr("A model is refitted at every row, so the limit is {most:,} rows.", most=MOST_SEQUENTIAL_ROWS)
             )
@@ -99,10 +99,14 @@ class FormulaModel(Model):
     def _has_enough_rows(self) -> bool:
         return True
 
-    def first_rows(self, counts: Ints) -> Self:
-        if counts[0] == self.frame.size:
+    def first_rows(self, counts: Ints) -> Model:
+        return self.refitted(int(counts[0]))
+
+    def refitted(self, rows: int) -> Self:
+        """On that many first rows."""
+        if rows == self.frame.size:
             return self
-        model = replace(self, frame=self.frame.take(slice(counts[0])))
+        model = replace(self, frame=self.frame.take(slice(rows)))
         if model.frame.constant_variables() or not model._has_enough_rows():
             raise TooFewRows(tr("There are too few rows for this model."))
         return model

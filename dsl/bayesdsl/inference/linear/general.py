@@ -7,16 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from bayesdsl.inference.linear import ridges
-from bayesdsl.inference.linear.design import Design, too_exact
+from bayesdsl.inference.linear.design import Design, Subjects, too_exact
 from bayesdsl.inference.linear.priors import TermPriors
 from bayesdsl.inference.linear.terms import Term
 from bayesdsl.numerics import importance
-from bayesdsl.numerics.arrays import Floats, blocks, triangular_factor, typed
+from bayesdsl.numerics.arrays import Floats, Ints, Mask, blocks, clamp, triangular_factor, typed
 from bayesdsl.numerics.special import log_sum_exp, normalised
 
 _LARGEST_SIGNAL = 1e11  # g times the rows; past it the cross-products no longer hold the residual
 _MOST_TENSOR_CELLS = 8_000_000
-_CELLS_A_BLOCK = 300_000
+_CELLS_A_BLOCK, _CELLS_IN_CACHE = 300_000, 60_000
 _POINTS_FOR_A_RIDGE = 16_384
 _SAFETY_SHARE = 0.004
 
@@ -28,16 +28,63 @@ def _log_safety(term: Term, priors: TermPriors) -> float:
     return math.log(5 * _SAFETY_SHARE) if priors.of("random").half_cauchy else -math.inf
 
 
-def _invert(matrices: Floats) -> Floats:
-    """Gauss-Jordan in place, on positive definite matrices along the first two axes. Returns their log determinants."""
-    log_determinant = np.zeros(matrices.shape[2:])
-    for k in range(len(matrices)):
-        pivot, column = matrices[k, k].copy(), matrices[:, k].copy()
+def _swept(packed: Floats, size: int) -> Floats:
+    """Inverts positive definite matrices in place, by sweeps, and returns their log determinants.
+
+    Their upper triangles lie row by row along the first axis.
+    """
+    starts = np.concatenate([[0], np.cumsum(np.arange(size, 0, -1))])
+    place = np.zeros((size, size), np.int64)
+    place[np.triu_indices(size)] = np.arange(len(packed))
+    log_determinant = np.zeros(packed.shape[1:])
+    for k, own in enumerate(np.maximum(place, place.T)):
+        column = packed[own]
+        scaled = column / (pivot := column[k])
         log_determinant += np.log(pivot)
-        matrices[:, k], matrices[k, k], column[k] = 0, 1, 0
-        matrices[k] /= pivot
-        matrices -= column[:, None] * matrices[k]
+        for j in range(size):
+            if j != k:
+                packed[starts[j] : starts[j + 1]] -= column[j] * scaled[j:]
+        packed[own], packed[own[k]] = scaled, -1 / pivot
+    packed *= -1
     return log_determinant
+
+
+class _Layouts:
+    """The cross-products between subjects, as a function of their terms' g values."""
+
+    def __init__(self, subjects: Subjects, projections: Floats) -> None:
+        self._subjects, self._projections, self._counts = subjects, projections, np.bincount(subjects.layout)
+        layouts, (_, q, p) = len(self._counts), projections.shape
+        self._pairs, self._tensor = np.triu_indices(q), None
+        owned = subjects.owner == np.arange(len(subjects.terms))[:, None]
+        self._shapes = np.einsum("lac,tc,lbc->ablt", subjects.roots, owned, subjects.roots)[self._pairs]
+        self.cells = layouts * q * q // 2
+        if layouts * (q * p) ** 2 > _MOST_TENSOR_CELLS or layouts * q * p > 20 * len(projections) * q:
+            self.cells += projections.size
+            return
+        # Summed over the subjects of each layout beforehand, which makes an evaluation independent of their number.
+        flat = projections.reshape(-1, q * p)[np.argsort(subjects.layout, kind="stable")]
+        products = np.array([group.T @ group for group in np.split(flat, np.cumsum(self._counts)[:-1])])
+        pairs = products.reshape(layouts, q, p, q, p).transpose(1, 3, 0, 2, 4)[self._pairs]
+        pairs += pairs.swapaxes(2, 3) * np.not_equal(*self._pairs)[:, None, None, None]
+        self._tensor = pairs.reshape(-1, p * p)
+
+    def at(self, g: Floats) -> tuple[Floats, Floats, Floats]:
+        """The products, their log determinant, and the inverses that weigh them."""
+        (_, q, p), shapes = self._projections.shape, self._shapes.reshape(-1, self._shapes.shape[2])
+        inverses, log_determinant = np.empty((len(g), len(shapes))), np.empty(len(g))
+        for part in blocks(len(g), max(16, _CELLS_IN_CACHE // len(shapes))):
+            packed = (shapes @ g[part, : shapes.shape[1]].T).reshape(*self._shapes.shape[:2], -1)
+            packed[np.equal(*self._pairs)] += 1
+            log_determinant[part], inverses[part] = self._counts @ _swept(packed, q), packed.reshape(len(shapes), -1).T
+        if self._tensor is not None:
+            return (inverses @ self._tensor).reshape(-1, p, p), log_determinant, inverses
+        whole, (first, second) = np.empty((len(g), len(self._counts), q, q)), self._pairs
+        whole[:, :, first, second] = whole[:, :, second, first] = inverses.reshape(len(g), len(first), -1).swapaxes(
+            1, 2
+        )
+        weighted = (whole[:, self._subjects.layout] @ self._projections).reshape(len(g), -1, p)
+        return self._projections.reshape(-1, p).T @ weighted, log_determinant, inverses
 
 
 class Integrand:
@@ -55,67 +102,68 @@ class Integrand:
         self.prior_centres = 2 * np.log([prior.scale for prior in self.priors])
         self._safety = np.array([_log_safety(term, priors) for term in owners])
         widths = [term.width for term in others] + [sum(term.width for term in covariates)] * bool(covariates)
-        self._owner = np.repeat(np.arange(len(widths)), widths).astype(np.int64) + len(subjects)
-        self._widths = np.array([0] * len(subjects) + widths)
+        self.is_random = [term.kind == "random" for term in owners]
+        self.start, self.error = self.prior_centres, 0.0  # of the search for its mode; and of any approximation in it
         self._ranks = np.array([term.width for term in subjects] + widths)
 
         self.columns = np.array([0, *design.columns(self.dense), design.width - 1])
-        self.basis = np.eye(len(self.columns))  # whitens the covariates, so that every prior is spherical
+        basis = np.eye(len(self.columns))  # whitens the covariates, so that every prior is spherical
         if covariates:
             place = np.searchsorted(design.covariate_columns, design.columns(covariates))
             root = triangular_factor(design.covariate_factor[:, place]) / np.sqrt(design.rows)
-            self.basis[-1 - len(place) : -1, -1 - len(place) : -1] = np.linalg.inv(root)
-        self._within = self.basis.T @ design.within[np.ix_(self.columns, self.columns)] @ self.basis
-        self._cells = len(self.columns) ** 2
-        if design.subjects:
-            self._prepare_subjects()
+            basis[-1 - len(place) : -1, -1 - len(place) : -1] = np.linalg.inv(root)
+        self.rebase(basis, np.repeat(np.arange(len(widths)), widths).astype(np.int64) + len(subjects))
 
-    def _prepare_subjects(self) -> None:
-        subjects = self.design.subjects
-        assert subjects is not None
-        owned = subjects.owner == np.arange(len(subjects.terms))[:, None]
-        self._shapes = np.einsum("lac,tc,lbc->ablt", subjects.roots, owned, subjects.roots)
-        self._counts = np.bincount(subjects.layout)
-        self._projections = subjects.projections[:, :, self.columns] @ self.basis
-        layouts, (_, q, p) = len(self._counts), self._projections.shape
-        self._tensor = None
-        self._cells += layouts * q * q
-        if layouts * (q * p) ** 2 > _MOST_TENSOR_CELLS:
-            self._cells += self._projections.size
-            return
-        # Summed over the subjects of each layout beforehand, which makes an evaluation independent of their number.
-        flat = self._projections.reshape(-1, q * p)[np.argsort(subjects.layout, kind="stable")]
-        products = np.array([group.T @ group for group in np.split(flat, np.cumsum(self._counts)[:-1])])
-        self._tensor = products.reshape(layouts, q, p, q, p).transpose(1, 3, 0, 2, 4).reshape(-1, p * p)
+    def rebase(self, basis: Floats, owner: Ints) -> None:
+        """Works with these combinations of its columns. Each but the first and the last has the g of its owner."""
+        self.basis, self.owner, self._widths = basis, owner, np.bincount(owner, minlength=len(self.keys))
+
+    def is_crossed(self, variable: int, width: int) -> bool:
+        """Whether that g belongs to a random term with so many dense columns, or more."""
+        return bool(self.is_random[variable] and self._widths[variable] >= width)
+
+    @property
+    def varies(self) -> bool:
+        """Whether `cross_products` depends on g."""
+        return self.design.subjects is not None
+
+    @cached_property
+    def _within(self) -> Floats:
+        return typed(self.basis.T @ self.design.within[np.ix_(self.columns, self.columns)] @ self.basis)
+
+    @cached_property
+    def _layouts(self) -> "_Layouts":
+        assert self.design.subjects is not None
+        return _Layouts(self.design.subjects, self.design.subjects.projections[:, :, self.columns] @ self.basis)
+
+    def subject_products(self, g: Floats) -> tuple[Floats, Floats, Floats]:
+        """As `cross_products`, and then the layouts' inverse covariances, shaped (point, pair and layout)."""
+        if self.design.subjects is None:
+            return np.tile(self._within, (len(g), 1, 1)), np.zeros(len(g)), g
+        between, log_determinant, inverses = self._layouts.at(g)
+        return between + self._within, log_determinant, inverses
 
     def cross_products(self, g: Floats) -> tuple[Floats, Floats]:
         """Those of the dense columns with the subjects' effects integrated out, and the log determinant that costs."""
-        subjects, p = self.design.subjects, len(self.columns)
-        if subjects is None:
-            return np.tile(self._within, (len(g), 1, 1)), np.zeros(len(g))
-        inverses = self._shapes @ g[:, : len(subjects.terms)].T + np.eye(len(subjects.owner))[:, :, None, None]
-        log_determinant = self._counts @ _invert(inverses)
-        if self._tensor is not None:
-            between = (inverses.reshape(-1, len(g)).T @ self._tensor).reshape(-1, p, p)
-        else:
-            weighted = inverses.transpose(3, 2, 0, 1)[:, subjects.layout] @ self._projections
-            between = self._projections.reshape(-1, p).T @ weighted.reshape(len(g), -1, p)
-        return between + self._within, log_determinant
+        return self.subject_products(g)[:2]
 
     def _log_priors(self, u: Floats) -> Floats:
         return np.array([prior.log_density(own) for prior, own in zip(self.priors, u.T, strict=True)]).T.reshape(
             u.shape
         )
 
+    def given(self, u: Floats) -> tuple[Floats, Floats]:
+        """The values of g, and for each the log of its prior and of its effects' constant."""
+        held = clamp(u, -100, math.log(_LARGEST_SIGNAL / self.design.rows))
+        return np.exp(held), self._log_priors(u) - (held * self._widths + np.maximum(u - held, 0) * self._ranks) / 2
+
     def factorised(self, u: Floats) -> Iterator[tuple[slice, Floats, Floats]]:
         """In blocks: the Cholesky factor of the posterior precision with the response last, and the log integrand."""
-        rows, p = self.design.rows, len(self.columns)
-        held = np.clip(u, -100, np.log(_LARGEST_SIGNAL / rows))
-        rest = self._log_priors(u).sum(axis=1) - (held @ self._widths + np.maximum(u - held, 0) @ self._ranks) / 2
-        inner, g = np.arange(1, p - 1), np.exp(held)
-        for part in blocks(len(u), max(1, _CELLS_A_BLOCK // self._cells)):
+        rows, p, (g, own) = self.design.rows, self.basis.shape[1], self.given(u)
+        inner, rest, cells = np.arange(1, p - 1), own.sum(axis=1), self._layouts.cells if self.design.subjects else 0
+        for part in blocks(len(u), max(1, _CELLS_A_BLOCK // (p * p + cells))):
             matrices, log_determinant = self.cross_products(g[part])
-            matrices[:, inner, inner] += 1 / g[part][:, self._owner]
+            matrices[:, inner, inner] += 1 / g[part][:, self.owner]
             try:
                 factors = np.linalg.cholesky(matrices)
             except np.linalg.LinAlgError:
@@ -130,11 +178,21 @@ class Integrand:
 
     def safety(self, u: Floats) -> Floats:
         """A little of the prior. Where cells are empty, either of two terms may explain the same effect."""
-        return typed(self._log_priors(u) + self._safety)
+        return typed(self._log_priors(u) + np.where(self._cannot_vanish, -np.inf, self._safety))
+
+    @cached_property
+    def _cannot_vanish(self) -> Mask:
+        """Which random terms the data need, by far more than any other term could make up for."""
+        if not any(self.is_random):
+            return np.zeros(1, bool)
+        mode, curvature = self.peak
+        heights = self.log_joint(np.vstack([mode, mode - 12 * np.eye(len(mode))]))
+        inflation = np.diag(curvature) * np.diag(np.linalg.inv(curvature))
+        return np.asarray(self.is_random & ((heights[0] - heights[1:]) / inflation > 25))
 
     @cached_property
     def peak(self) -> tuple[Floats, Floats]:
-        mode, curvature = importance.find_mode(self.log_joint, self.prior_centres)
+        mode, curvature = importance.find_mode(self.log_joint, self.start)
         if mode.max() > np.log(_LARGEST_SIGNAL / self.design.rows) - 4:
             raise too_exact()
         return mode, curvature
@@ -149,10 +207,10 @@ class Integrand:
     def integral(self, tolerance: float, seed: int) -> tuple[float, float]:
         # The weights in a split integral have longer tails than their spread shows, so its error is doubled.
         *lesser, main = self.parts
-        caution = 2 if lesser else 1
+        caution, tolerance = 2 if lesser else 1, tolerance - self.error
         results = [importance.integrate(*part, tolerance / caution, seed, _POINTS_FOR_A_RIDGE) for part in lesser]
         values, errors = np.array([*results, importance.integrate(*main, tolerance / caution, seed)]).T
-        return float(log_sum_exp(values)), caution * float(normalised(values) @ errors)
+        return float(log_sum_exp(values)), caution * float(normalised(values) @ errors) + self.error
 
     def moments(self, factors: Floats, combinations: Floats) -> tuple[Floats, Floats]:
         """Given g, combinations of the coefficients are Student-t: their centres, and roots of their scale matrices."""

@@ -9,16 +9,17 @@ from scipy import special
 
 from bayesdsl.errors import BayesError
 from bayesdsl.inference.engine import Estimate
-from bayesdsl.inference.linear import evidence
+from bayesdsl.inference.linear import evidence, running
+from bayesdsl.inference.linear.condensed import integrand
 from bayesdsl.inference.linear.design import Design
 from bayesdsl.inference.linear.effects import EffectMixture, effect_mixture
 from bayesdsl.inference.linear.formula_model import FormulaModel
 from bayesdsl.inference.linear.general import Integrand
 from bayesdsl.inference.linear.ordering import log_bf_ordered
 from bayesdsl.inference.linear.terms import TermName
-from bayesdsl.inference.model import fingerprint
+from bayesdsl.inference.model import BATCH, Model, fingerprint
 from bayesdsl.messages import tr
-from bayesdsl.numerics.arrays import Floats, Mask, floats
+from bayesdsl.numerics.arrays import Floats, Ints, Mask, floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class LinearModel(FormulaModel):
         return self.frame.design(self.terms)
 
     def _integrand(self) -> Integrand:
-        return Integrand(self.design, self.design.dense, self.priors)
+        return integrand(self.design, self.design.dense, self.priors, self.seed)
 
     def data_key(self) -> Hashable:
         return "normal", fingerprint(self.frame.response)
@@ -76,6 +77,15 @@ class LinearModel(FormulaModel):
         if (sd := self.residual_sd()) is None:
             raise BayesError(tr("The model leaves no degrees of freedom from which to estimate its error."))
         return self.design.mean + self.design.sd * fitted, (y - fitted) * (self.design.sd / sd)
+
+    def batch(self, *, of_rows: bool) -> int:
+        return BATCH if of_rows and running.can_run(self) else 1
+
+    def unsettled(self) -> int:
+        return running.unsettled(self) if running.can_run(self) else 0
+
+    def first_rows(self, counts: Ints) -> Model:
+        return running.Running(self, counts) if len(counts) > 1 else super().first_rows(counts)
 
     def _has_enough_rows(self) -> bool:
         is_saturated = any(len(group.levels) == self.frame.size for group in self.frame.groupings.values())
