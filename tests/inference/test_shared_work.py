@@ -33,9 +33,9 @@ def test_a_sequential_regression_has_no_limit_of_rows():
 )
 def test_submodels_on_shared_draws_agree_with_each_alone(d, options):
     for terms in ("a + b", "a + c + a:c", "a + b + c + b:c"):
-        alone = evaluate(f"compare y ~ {terms}, y ~ 1 data=d {options}", d=d).log_bf
+        alone = evaluate(f"compare y ~ {terms}, y ~ 1, y ~ a * b * c data=d {options}", d=d).log_bf
         together = evaluate(f'r <- compare y ~ a * b * c data=d {options}; r$log_bf["{terms}"]', d=d)
-        assert abs(together - alone[0]) < 0.004
+        assert abs(together - alone[0] + alone[1]) < 0.004
 
 
 def test_condensed_items_agree_with_the_whole_model(monkeypatch):

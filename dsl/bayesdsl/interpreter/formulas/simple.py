@@ -243,6 +243,7 @@ def simple_study(frame: Frame, arguments: Arguments, family: str | None, counted
     """None if the formula calls for a model. `counted` is the family of a response that is not normal."""
     terms, study, is_paired = frame.models[0], None, False
     if frame.response is None:
+        family = "kendall" if family == "rank" and len(terms) > 1 else family
         study = _without_response(frame, family)
     elif frame.event:
         study = survival_study(frame)
