@@ -3,6 +3,7 @@
 import re
 import shutil
 
+import numpy as np
 import pytest
 
 from bayesdsl import Session, evaluate
@@ -37,6 +38,23 @@ def test_examples_in_the_manual(page, workspace, capsys):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)[)#]", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+FRONT_LINES = re.findall(r"^\|[^|]+\| `([^`]+)` \|", (ROOT / "docs/README.md").read_text("utf-8"), re.M)
+
+
+@pytest.mark.parametrize("line", FRONT_LINES)
+def test_the_lines_at_the_front_of_the_manual(line, workspace):
+    random, (person, item) = np.random.default_rng(1), np.indices((20, 6)).reshape(2, -1)
+    d = {
+        "id": person,
+        "item": item,
+        "group": np.array(["a", "b"])[(item + person) % 2],
+        "dose": np.array([*"xyz"])[item // 2],
+    }
+    d |= {name: random.normal(100, 9, 120) for name in ("score", "before", "after", "age", "weeks")}
+    d |= {name: random.integers(0, most, 120) for name, most in {"passed": 2, "visits": 9, "rating": 5}.items()}
+    assert str(evaluate(f'r <- {line}\nplot r file="r.png"\nreport r'.replace("\\|", "|"), d=d)).strip()
 
 
 def test_the_manual_names_every_statement_argument_and_function():

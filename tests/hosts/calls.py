@@ -164,6 +164,7 @@ CALLS = [
     Call("BF_SEQUENTIAL", (column(1, None, 1, 0),), column(coin(1, 1), "", coin(2, 2), coin(2, 3)), EXACT),
     Call("BF_SENSITIVITY", ("test z=2 n=24", "sd", column(1)), math.exp(2 * 24 / 25) / 5, EXACT, at=(0, 0)),
     Call("BF_PLOT", ("test k=1 n=1 prior=discrete([0.2, 0.6])", "posterior"), 0.75, EXACT, at=(2, 2)),
+    Call("BF_PLOT", ("test k=1 n=1", "pie"), Mistake("pie"), RULE),
     Call("BF_COMPARE", ("extra ~ drug", SLEEP, "bf"), [["drug", SLEEP_UNPAIRED], ["null", 1]], QUADRATURE),
     Call("BF_FORMULA", ("extra ~ drug", SLEEP), SLEEP_UNPAIRED, QUADRATURE),
     Call("BF_PAIRWISE", ("extra ~ drug", SLEEP, "bf10"), SLEEP_UNPAIRED, QUADRATURE),

@@ -135,8 +135,9 @@ def labelled(sheet):
     return {left: right for row in sheet.values for left, right in pairwise(row) if left}
 
 
-def test_example_workbook(profile, tmp_path):
-    book = recalculated(EXAMPLE, profile, tmp_path)
+@pytest.mark.parametrize("path", [EXAMPLE, *sorted(CHECKOUT.glob("tests/released/*/*.xlsx"))], ids=lambda p: p.parent.name)
+def test_example_workbook(path, profile, tmp_path):
+    book = recalculated(path, profile, tmp_path)
     assert not [cell for sheet in book for row in sheet.values for cell in row if str(cell).startswith("#")]
     assert labelled(book["Coin"])["BF10"] == pytest.approx(coin(65, 100))
     assert labelled(book["Coin"])["log_bf10"] == pytest.approx(math.log(coin(65, 100)))

@@ -1,0 +1,1 @@
+"""Timings and checks of accuracy, which are too slow for the tests."""
