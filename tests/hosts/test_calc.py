@@ -135,7 +135,9 @@ def labelled(sheet):
     return {left: right for row in sheet.values for left, right in pairwise(row) if left}
 
 
-@pytest.mark.parametrize("path", [EXAMPLE, *sorted(CHECKOUT.glob("tests/released/*/*.xlsx"))], ids=lambda p: p.parent.name)
+@pytest.mark.parametrize(
+    "path", [EXAMPLE, *sorted(CHECKOUT.glob("tests/released/*/*.xlsx"))], ids=lambda p: p.parent.name
+)
 def test_example_workbook(path, profile, tmp_path):
     book = recalculated(path, profile, tmp_path)
     assert not [cell for sheet in book for row in sheet.values for cell in row if str(cell).startswith("#")]

@@ -20,7 +20,8 @@ from bayesdsl.numerics.special import normalised
 
 _WIDE = 24  # columns, from which a term is worth cutting down
 _KEPT = 2e-3  # the least singular value of a direction that is kept, against the largest
-_MOST_ERROR, _MOST_MISFIT = 5e-4, 0.01
+_MOST_ERROR, _MOST_MISFIT = 6e-4, 0.015
+_CHECKS = (1, 4, 8, 16, 32, 64, 128, 256, 512)  # exact values in each replicate
 
 
 class Condensed(Integrand):
@@ -94,22 +95,24 @@ class Condensed(Integrand):
 
     def adjust(self, exact: Integrand, seed: int) -> bool:
         """Whether it could be made to agree with the exact model."""
-        drawn = [importance.sample(*part, 0, 32, seed) for part in self.parts]
-        points = np.vstack([each.points.reshape(-1, len(self.keys)) for each in drawn])
-        weights = normalised(np.concatenate([each.log_weights.ravel() for each in drawn]))
-        order = np.argsort(-np.log(weights + 1e-300) - np.random.default_rng(seed).gumbel(size=len(weights)))
-        features, gaps = self._features(self.given(points := points[order])[0]), np.zeros(0)
-        for count in (4, 2 * features.shape[1] + 8, 4 * features.shape[1] + 16):
-            gaps = np.append(gaps, exact.log_joint(more := points[len(gaps) : count]) - self.log_joint(more))
+        points, logs, gaps, start = np.zeros((0, len(self.keys))), np.zeros(0), np.zeros(0), 0
+        for stop in _CHECKS:
+            for part in self.parts:
+                drawn = importance.sample(*part, start, stop, seed + 1)
+                points = np.vstack([points, more := drawn.points.reshape(-1, len(self.keys))])
+                logs = np.append(logs, drawn.log_weights)
+                gaps = np.append(gaps, exact.log_joint(more) - self.log_joint(more))
             if np.abs(gaps).max() < 1e-7:  # as in a balanced design
                 return True
-            if count > 4:
-                inverse = np.linalg.pinv(seen := features[: len(gaps)])
-                misfit = float(np.std((gaps - seen @ inverse @ gaps) / (1 - np.einsum("ij,ji->i", seen, inverse))))
-                self.error = importance.STANDARD_ERRORS * misfit / len(gaps) ** 0.5
-                if self.error < _MOST_ERROR and misfit < _MOST_MISFIT:
-                    self._coefficients = typed(inverse @ gaps)
-                    return True
+            weights, start, features = normalised(logs + gaps), stop, self._features(self.given(points)[0])
+            if (count := 1 / (weights @ weights)) < 2 * features.shape[1]:
+                continue
+            inverse = np.linalg.pinv(features * np.sqrt(weights)[:, None]) * np.sqrt(weights)
+            left_out = (gaps - features @ (inverse @ gaps)) / (1 - np.einsum("ij,ji->i", features, inverse))
+            self.error = importance.STANDARD_ERRORS * (misfit := float(weights @ left_out**2) ** 0.5) / count**0.5
+            if self.error < _MOST_ERROR and misfit < _MOST_MISFIT:
+                self._coefficients = typed(inverse @ gaps)
+                return True
         return False
 
 

@@ -207,10 +207,10 @@ class Integrand:
     def integral(self, tolerance: float, seed: int) -> tuple[float, float]:
         # The weights in a split integral have longer tails than their spread shows, so its error is doubled.
         *lesser, main = self.parts
-        caution, tolerance = 2 if lesser else 1, tolerance - self.error
+        caution, tolerance = 2 if lesser else 1, math.sqrt(tolerance**2 - self.error**2)
         results = [importance.integrate(*part, tolerance / caution, seed, _POINTS_FOR_A_RIDGE) for part in lesser]
         values, errors = np.array([*results, importance.integrate(*main, tolerance / caution, seed)]).T
-        return float(log_sum_exp(values)), caution * float(normalised(values) @ errors) + self.error
+        return float(log_sum_exp(values)), math.hypot(caution * float(normalised(values) @ errors), self.error)
 
     def moments(self, factors: Floats, combinations: Floats) -> tuple[Floats, Floats]:
         """Given g, combinations of the coefficients are Student-t: their centres, and roots of their scale matrices."""

@@ -145,4 +145,4 @@ def log_bf_ordered(model: Integrand, inequalities: Sequence[Inequality], seed: i
         )
     matrices, log_mass = regions(model.dense, inequalities, model.basis[:-1, :-1])
     values, errors = np.array([_log_integral(model, matrix, seed) for matrix in matrices]).T
-    return float(log_sum_exp(values)) - log_mass, float(normalised(values) @ errors) + 4 * model.error
+    return float(log_sum_exp(values)) - log_mass, float(normalised(values) @ errors) + 2 * model.error
