@@ -107,7 +107,7 @@ def test_a_discrete_parameter_is_summed_out(prior, values, chances):
 
 
 def test_shares_of_categories_have_the_dirichlet_evidence():
-    result = compared("p[1:3] ~ dirichlet(1); observe y ~ categorical(p)", y=list("aabbbcabbbbc"))
+    result = compared("p[1:3] ~ dirichlet(1); observe y ~ categorical(p)", y=list(map(int, "112223122223")))
     assert abs(result.log_marginal - np.log(2 * 6 * 5040 * 2) + special.gammaln(15)) < 0.005
     assert np.abs(result.mean - np.array([4, 8, 3]) / 15).max() < 0.005
 
@@ -141,6 +141,64 @@ def test_composite_priors(prior, density):
     x = np.arange(-3, 6, 1e-4) + 5e-5
     truth = np.log(1e-4 * density(x) @ stats.norm.pdf(Y, x[:, None]).prod(axis=1))
     close(compared(f"m ~ {prior}; observe y ~ normal(m, 1)", y=Y).log_marginal, truth, 1e-7)
+
+
+@pytest.mark.parametrize(
+    ("prior", "data", "log_joint"),
+    [
+        (
+            "student_t(3, 0, 0.3)",
+            "rep(9, 9) ~ student_t(30, a[g], 0.3)",
+            lambda a: stats.t.logpdf(a, 3, 0, 0.3) + stats.t.logpdf(9, 30, a, 0.3),
+        ),
+        (
+            "normal(0.5, 2)",
+            "rep(4, 9) ~ normal(a[g]^2, 1)",
+            lambda a: stats.norm.logpdf(a, 0.5, 2) + stats.norm.logpdf(4, a * a),
+        ),
+        (
+            "mixture(0.5, normal(0, 0.01), normal(0, 2))",
+            "rep(4, 9) ~ normal(a[g], 1)",
+            lambda a: np.log(stats.norm.pdf(a, 0, 0.01) / 2 + stats.norm.pdf(a, 0, 2) / 2) + stats.norm.logpdf(4, a),
+        ),
+        (
+            "exponential(0.5)",
+            "rep(0.5, 9) ~ uniform(0, a[g])",
+            lambda a: np.where(a > 0.5, np.log(0.5 / np.abs(a)) - a / 2, -np.inf),
+        ),
+    ],
+    ids=["a far mode", "two modes", "a spike", "a bound"],
+)
+def test_groups_that_are_far_from_normal(prior, data, log_joint):
+    a = np.arange(-12, 40, 1e-3) + 5e-4
+    running, result = np.cumsum(np.exp(log_joint(a))), compared(f"a[g] ~ {prior}; observe {data}", g=np.arange(9))
+    assert abs(result.log_marginal - 9 * np.log(1e-3 * running[-1])) < 0.01
+    truth = np.interp([0.025, 0.5, 0.975], running / running[-1], a)
+    assert np.abs([result.lower[0], result.median[0], result.upper[0]] - truth).max() < 0.04 * np.ptp(truth)
+
+
+def test_a_group_prior_that_lies_mostly_below_the_smallest_float():
+    result = compared("r[g] ~ gamma(0.001, 0.001); observe rep(0, 9) ~ poisson(r[g])", g=np.arange(9))
+    assert abs(result.log_marginal - 0.009 * np.log(1 / 1001)) < 0.005
+
+
+def test_a_truncation_past_the_smallest_float():
+    logs = stats.poisson.logpmf(np.arange(180, 200), 1)
+    found = compared("observe 181 ~ truncated(poisson(1), lower=180)").log_marginal
+    close(found, logs[1] - special.logsumexp(logs), 1e-6)
+
+
+def test_a_narrow_far_mode_of_one_parameter():
+    result = compared("a ~ normal(0, 2); observe 0 ~ mixture(0.5, normal(a, 1), normal(a - 4, 0.01))")
+    close(result.log_marginal, np.log(stats.norm.pdf([0, 4], 0, np.hypot(2, [1, 0.01])).mean()))
+
+
+def test_named_chances_are_matched_to_categories_by_name():
+    y = ["lo", "hi", "lo", "lo", "mid"]
+    body = 'k <- factor(y, levels=c("lo", "mid", "hi")); p[k] ~ dirichlet(c(10, 1, 1)); observe y ~ categorical(p)'
+    assert abs(compared(body, y=y).log_marginal - np.log(1 / (13 * 14 * 15 * 16 / 110))) < 0.005
+    close(compared("observe y ~ categorical(c(mid=0.1, lo=0.7, hi=0.2))", y=y).log_marginal, np.log(0.7**3 * 0.02))
+    assert "no names" in refusal("model m { observe y ~ categorical(c(0.1, 0.7, 0.2)) }; compare m", y=y).message
 
 
 def test_groups_that_read_each_other_are_not_taken_apart():
@@ -254,6 +312,10 @@ def test_bridge_sampling_agrees_with_quadrature_on_regions(claim):
         ("k ~ poisson(2); observe y ~ normal(k, 1)", "too many values"),
         ("observe y ~ mixture(0.5, poisson(1), normal(0, 1))", "both be continuous"),
         ("observe y ~ truncated(normal(0, 1), lower=1)", "lies beyond lower"),
+        ("a[[]] ~ normal(0, 1); observe y ~ normal(0, 1)", "no levels"),
+        ("a ~ normal(0, 1); observe y ~ normal(sd(a), 1)", "two values"),
+        ("a ~ normal(1e15, 1); observe y ~ normal(a, 1)", "too far"),
+        ("a[c(1, 1, 2, 2, 2)] ~ normal(1e6 + y, 1); observe y ~ normal(a[1], 1)", "differs from row to row"),
         ("observe y ~ truncated(normal(0, 1))", "needs lower="),
         ("a ~ normal(0, 9); observe y ~ truncated(normal(0, 1), lower=a, upper=5)", "below upper"),
         ("k ~ discrete(1:9); observe y ~ normal(y[k], 1)", "one of those that exist"),

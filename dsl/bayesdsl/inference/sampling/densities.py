@@ -140,15 +140,24 @@ class Truncated(Density):
     lower: Floats | None = None
     upper: Floats | None = None
 
+    def _tail(self, x: Floats, upper: bool) -> Floats:
+        """One that is too small for a float falls almost geometrically."""
+        if ((tail := self.whole.log_tail(x, upper)) > -600).all():
+            return tail
+        step, first = (1, np.floor(x) + upper) if self.is_discrete else (1e-6 * np.abs(x), x)
+        here, further = (self.whole.log_density(first + steps * (step if upper else -step)) for steps in (0, 1))
+        sums = here - np.log(-np.expm1(further - here) / step)
+        return np.where((tail > -600) | ~(sums < -500), tail, sums)
+
     def _log_mass(self, lower: Floats | None, upper: Floats | None) -> Floats:
         if lower is None:
             assert upper is not None
-            return self.whole.log_tail(upper, upper=False)
-        above = self.whole.log_tail(lower := lower - 1e-6 * self.is_discrete, upper=True)
+            return self._tail(upper, upper=False)
+        above = self._tail(lower := lower - 1e-6 * self.is_discrete, upper=True)
         if upper is None:
             return above
-        below = self.whole.log_tail(upper, upper=False)  # the subtraction is made within the nearer tail
-        cut = np.where(below < above, self.whole.log_tail(lower, upper=False), self.whole.log_tail(upper, upper=True))
+        below = self._tail(upper, upper=False)  # the subtraction is made within the nearer tail
+        cut = np.where(below < above, self._tail(lower, upper=False), self._tail(upper, upper=True))
         return typed((nearer := np.minimum(below, above)) + np.log(-np.expm1(np.fmin(cut - nearer, 0))))
 
     def log_density(self, x: Floats) -> Floats:

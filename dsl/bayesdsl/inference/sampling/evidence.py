@@ -129,6 +129,10 @@ def _attempts(search: Search, method: str | None, seed: int) -> Iterator[Callabl
     if not search.target.has_jumps:
         search.ascend()
     population = search.population()
+    target = search.target.refined(search.random.permutation(population))
+    if target.has_jumps and not search.target.has_jumps:  # what was searched turns out to be too unlike it
+        yield from _attempts(Search(target, search.random), method, seed)
+        return
     if len(modes := search.modes) > MOST_MODES:
         raise BayesError(
             tr(
@@ -138,9 +142,7 @@ def _attempts(search: Search, method: str | None, seed: int) -> Iterator[Callabl
             ),
             tr(ADVICE),
         )
-    target, whole = search.target.refined(search.random.permutation(population)), [Mode(StudentT.around(population), 0)]
-
-    sampled = partial(_over_modes, target, population)
+    sampled, whole = partial(_over_modes, target, population), [Mode(StudentT.around(population), 0)]
     if method != "bridge" and modes:
         yield partial(sampled, modes, "importance", partial(importance_sampled, target, seed, None))
     if method != "bridge" and len(modes) < 2 and len(population) > 50 * target.size:

@@ -15,21 +15,22 @@ import numpy as np
 from scipy import special
 
 from bayesdsl.inference.sampling.dependence import Dependence
-from bayesdsl.inference.sampling.network import POINTS, Network, Parameter, Values
+from bayesdsl.inference.sampling.network import PAST_FLOATS, POINTS, Network, Parameter, Values
 from bayesdsl.inference.sampling.target import Margins, Posteriors, Target, resampled
 from bayesdsl.messages import tr
 from bayesdsl.numerics import cubature, stacks
-from bayesdsl.numerics.arrays import Floats, Ints, typed
+from bayesdsl.numerics.arrays import Floats, Ints, blocks, clamp, floats, typed
 from bayesdsl.numerics.importance import STANDARD_ERRORS
-from bayesdsl.numerics.special import LOG_SQRT_2PI, log_cosh, log_sum_exp
+from bayesdsl.numerics.special import LOG_SQRT_2PI, log_sum_exp, normalised
 from bayesdsl.numerics.summits import Bumps, quadratic_summits, summits
 from bayesdsl.progress import report_progress
 
 _NODES, _MOST_NODES = (3, 5, 9, 15), 1000  # of the Gauss-Hermite rules: along one dimension, and in all
-_MOST_RANDOM_NODES = 9000
+_WIDE = 0  # in place of a count of nodes: the groups are so far from normal that the unbiased rule is sampled
+_MOST_RANDOM_NODES, _FAR_FROM_NORMAL = 9000, 0.05
 _CHECKS, _QUIET = 24, 0.01  # the draws on which rules are compared, and a spread between two that costs little
 _MOST_WORK = 3e10
-_REPEATS, _MOST_DRAWS = 8, 3_000_000  # of the effects, for their posteriors: at one point, and in all
+_STRATA, _KEPT, _MOST_DRAWS = 8, 24, 3_000_000  # draws of the effects: made and kept at one point, and kept in all
 _PRIOR_TAIL = 1e-8
 
 
@@ -57,6 +58,22 @@ class _Runs(NamedTuple):
         groups, starts = np.unique(codes[order], return_index=True)
         in_order = (np.diff(codes) >= 0).all()
         return _Runs(slice(len(codes)) if in_order else order, starts, slice(None) if len(groups) == count else groups)
+
+
+def _strata(shape: tuple[int, ...], random: np.random.Generator) -> cubature.Rule:
+    """Normal draws that take one from each of some equally likely slices."""
+    count = _STRATA if shape[0] else 1
+    slices = random.permuted(np.arange(count)[:, None, None, None] + np.zeros(shape), axis=0)
+    return ((z, (z * z).sum(axis=0) / 2) for z in special.ndtri((slices + random.random(slices.shape)) / count))
+
+
+def _own_shifts(points: Floats, shape: tuple[int, ...]) -> Floats:
+    """As good as random, and yet the same whenever a point comes again."""
+    return typed(
+        np.sin(1e3 * points).sum(axis=1)[:, None]
+        * np.random.default_rng(0).uniform(1e3, 1e4, (shape[0], 1, shape[2]))
+        % 1
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +132,8 @@ class OverGroups(Target):
     @property
     def has_jumps(self) -> bool:
         stepped = self.outer.stepped.union(*(term.stepped for term in self.inner.dependences))
-        return any(step.name in stepped for step in self.outer.parameters if step.choices is None)
+        continuous = {step.name for step in self.outer.parameters if step.choices is None}
+        return self.nodes == _WIDE or not stepped.isdisjoint(continuous)
 
     @property
     def can_recentre(self) -> bool:
@@ -127,7 +145,8 @@ class OverGroups(Target):
 
     @property
     def work(self) -> float:
-        return self._work(self.nodes ** len(self._effects))
+        size = len(self._effects)
+        return self._work(cubature.random_count(self.level, size) if self.nodes == _WIDE else self.nodes**size)
 
     def _at(self, given: Values, choice: Values, effects: Floats) -> tuple[Values, Floats]:
         """The inner values, and each group's log prior times likelihood."""
@@ -153,33 +172,32 @@ class OverGroups(Target):
                 start = self.start[number] if self.start else None
                 yield choice, function, summits(function, shape, start, 1e-3 if self.nodes == 1 else 0.2, steps)
 
-    def _by_rule(self, function: Callable[[Floats], Floats], bumps: Bumps) -> Floats:
-        size = len(self._effects)
-        if self.nodes == 1:
-            return typed(bumps.heights - stacks.log_determinants(bumps.roots))
-        return cubature.log_integrals(function, bumps.centres, bumps.roots, cubature.hermite(self.nodes, size))
-
-    def _unbiased(self, given: Values, function: Callable[[Floats], Floats], bumps: Bumps, shifts: Floats) -> Floats:
-        """By a rule that reaches over the whole prior, and so over any other mode of a group."""
+    def _wide_rule(self, given: Values, bumps: Bumps, shifts: Floats) -> cubature.Rule:
+        """An unbiased one that reaches over the whole prior, and so over any other mode of a group."""
         reach, size = np.full(shifts.shape, 8.0), len(shifts)
         for tail in (_PRIOR_TAIL, 1 - _PRIOR_TAIL):
             ends = {name: np.full(shifts.shape[1:], tail) for name in self.inner.columns}
             self.inner.forward(ends, given, from_shares=True)
-            far = np.array([np.where(ends[name] == 40, 700, ends[name]) for name in self._effects])
+            far = np.array([np.where(np.isin(ends[name], PAST_FLOATS), 1e7, ends[name]) for name in self._effects])
             reach = np.fmax(reach, np.abs(far - bumps.centres) * bumps.roots[range(size), range(size)])
-        rule = cubature.shifted(self.level, np.minimum(reach, 1e12), shifts)
-        return cubature.log_integrals(function, bumps.centres, bumps.roots, rule)
+        return cubature.shifted(self.level, np.minimum(reach, 1e12), shifts)
 
     def _log_likelihood(self, given: Values, random: np.random.Generator | None = None) -> Floats:
-        """Of the inner lines: by the cheap rule or, with `random`, by the unbiased one."""
-        parts = [
-            self._by_rule(function, bumps)
-            if random is None
-            else self._unbiased(given, function, bumps, random.random(bumps.centres.shape))
-            for _, function, bumps in self._bumps(given)
-        ]
+        """Of the inner lines: by the rule that is sampled or, with `random`, by a fresh unbiased one."""
+        parts, size = list[Floats](), len(self._effects)
+        for _, function, bumps in self._bumps(given):
+            if random is not None:
+                rule = self._wide_rule(given, bumps, random.random(bumps.centres.shape))
+            elif self.nodes == _WIDE:
+                rule = self._wide_rule(given, bumps, _own_shifts(given[POINTS], bumps.centres.shape))
+            elif self.nodes > 1:
+                rule = cubature.hermite(self.nodes, size)
+            else:
+                parts.append(bumps.heights - stacks.log_determinants(bumps.roots))
+                continue
+            parts.append(cubature.log_integrals(function, bumps.centres, bumps.roots, rule))
         logs = parts[0] if len(parts) == 1 else log_sum_exp(np.fmax(parts, -np.inf), axis=0)
-        return typed((logs + len(self._effects) * LOG_SQRT_2PI).sum(axis=1))
+        return typed((logs + size * LOG_SQRT_2PI).sum(axis=1))
 
     def log_densities(self, points: Floats) -> Floats:
         return self.outer.log_densities(points, self._log_likelihood)
@@ -200,7 +218,7 @@ class OverGroups(Target):
         return replace(started, outer=self.outer.recentred(point, started))
 
     def refined(self, draws: Floats) -> "OverGroups":
-        if self.is_exact:
+        if self.is_exact or self.nodes == _WIDE:
             return self
         size, draws = len(self._effects), draws[resampled(np.ones(len(draws)), _CHECKS)]
         best = self._started_at(draws[self.log_joint(draws).argmax()])
@@ -210,11 +228,13 @@ class OverGroups(Target):
             if noise < _QUIET / 2 or cubature.random_count(best.level + 1, size) > _MOST_RANDOM_NODES:
                 break
             best = replace(best, level=best.level + 1)
-        for nodes in (count for count in _NODES if count**size <= _MOST_NODES):
-            best = replace(best, nodes=nodes)
-            if np.std(best.log_joint(draws) - (first + second) / 2) < max(_QUIET, noise):
+        gaps = np.full(1, np.inf)
+        for nodes in (count for count in _NODES if count**size <= _MOST_NODES or count == _NODES[0]):
+            best = replace(best, nodes=nodes if nodes**size <= _MOST_NODES else 1)
+            if np.std(gaps := best.log_joint(draws) - (first + second) / 2) < max(_QUIET, noise):
                 break
-        return best
+        is_near = np.std(gaps) < _FAR_FROM_NORMAL + noise and abs(gaps.mean()) < _FAR_FROM_NORMAL * self.inner.size
+        return best if is_near else replace(best, nodes=_WIDE)
 
     def correction(self, draws: Floats, tolerance: float) -> tuple[float, float]:
         if self.is_exact:
@@ -229,26 +249,36 @@ class OverGroups(Target):
             if not error > tolerance or len(gaps) * (error / tolerance) ** 2 > min(_MOST_WORK / work, 1e5):
                 return float(gaps.max() + np.log(ratios.mean())), error + 4 * _PRIOR_TAIL * self.inner.size
 
+    def _draws(self, given: Values, random: np.random.Generator) -> tuple[Floats, Floats]:
+        """Of the inner parameters, shaped (parameter, draw, point, group), and their weights."""
+        drawn, logs = [], []
+        for choice, _, bumps in self._bumps(given):
+            shape = bumps.centres.shape
+            rule = _strata(shape, random) if self.is_exact else self._wide_rule(given, bumps, random.random(shape))
+            for z, log_weights in rule:
+                values, heights = self._at(given, choice, bumps.centres + stacks.backward(bumps.roots, z))
+                logs.append(heights + log_weights - stacks.log_determinants(bumps.roots))
+                drawn.append([np.broadcast_to(values[name], heights.shape) for name in self.inner.columns])
+        each, weights = np.array(drawn).swapaxes(0, 1), np.nan_to_num(normalised(np.array(logs), axis=0))
+        if len(weights) <= _KEPT:
+            return each, weights
+        running, start = weights.cumsum(axis=0)[:-1], random.random(weights.shape[1:])
+        rows = np.array([(running < (start + step) / _KEPT).sum(axis=0) for step in range(_KEPT)])
+        return np.take_along_axis(each, rows[None], axis=1), np.full(rows.shape, 1 / _KEPT)
+
     def posteriors(self, points: Floats, weights: Floats) -> Posteriors:
-        """Each effect is drawn about its mode, in strata, with tails that are heavier unless it is normal."""
-        random, names = np.random.default_rng(0), list(self.inner.columns)
-        repeats, bend = _REPEATS if self._effects else 1, 1e-6 if self.is_exact else 0.6
-        most = max(_MOST_DRAWS // (self.inner.size * repeats * len(self._choices)), 50)
-        drawn, shares = list[Floats](), list[Floats]()
-        most = min(most, 4000)
-        for _, coordinates in self.outer.blocks(points[resampled(weights, self.affordable(1e8, min(most, 250), most))]):
-            given, logs, totals = self.outer.forward(coordinates)[0], [], []
-            for choice, function, bumps in self._bumps(given):
-                totals.append(self._by_rule(function, bumps))
-                shape = repeats, *bumps.centres.shape
-                strata = random.permuted(np.arange(repeats)[:, None, None, None] + np.zeros(shape), axis=0)
-                for normal in special.ndtri((strata + random.random(shape)) / repeats):
-                    effects = bumps.centres + stacks.backward(bumps.roots, np.sinh(bend * normal) / bend)
-                    values, heights = self._at(given, choice, effects)
-                    proposal = (normal**2 / 2 + log_cosh(bend * normal)).sum(axis=0)
-                    logs.append(heights + proposal - stacks.log_determinants(bumps.roots))
-                    drawn.append(np.array([np.broadcast_to(values[name], heights.shape) for name in names]))
-            shares += list(np.exp(np.array(logs) - log_sum_exp(np.array(totals), axis=0)))
-        each, share = np.concatenate(drawn, axis=1), np.nan_to_num(np.concatenate(shares), posinf=0)
-        own = {name: Margins.of(x, share, name not in self._effects) for name, x in zip(names, each, strict=True)}
+        size, random = len(self._effects), np.random.default_rng(0)
+        nodes = (_STRATA if size else 1) if self.is_exact else cubature.random_count(self.level, size)
+        cells = self.inner.size * len(self._choices) * nodes
+        most = min(max(_MOST_DRAWS // min(cells, self.inner.size * _KEPT), 100), 4000)
+        points_drawn = points[resampled(weights, int(clamp(floats(2e8 / self._work(nodes)), min(most, 250), most)[0]))]
+        found = [
+            self._draws(self.outer.forward(coordinates)[0], random)
+            for part in blocks(len(points_drawn), max(1, _MOST_DRAWS // cells))
+            for _, coordinates in self.outer.blocks(points_drawn[part])
+        ]
+        width = self.inner.parameters[0].width
+        each = np.concatenate([values.reshape(len(values), -1, width) for values, _ in found], axis=1)
+        shares = np.concatenate([own.reshape(-1, width) for _, own in found])
+        own = {n: Margins.of(x, shares, n not in self._effects) for n, x in zip(self.inner.columns, each, strict=True)}
         return self.outer.posteriors(points, weights) | own

@@ -93,7 +93,7 @@ def _nearby(draws: Floats, whole: Composite, at: float) -> tuple[float, float]:
     spread, distances = float(np.subtract(*np.quantile(draws, [0.84, 0.16]))) / 2, np.sort(np.abs(draws - at))
     if min(beyond) < _FEWEST_NEARBY or not distances[_FEWEST_NEARBY] < spread / 2:
         return np.nan, np.inf
-    narrowest = max(distances[8 * _FEWEST_NEARBY], spread / 8)
+    narrowest = max(distances[8 * _FEWEST_NEARBY], spread / 500)
     fits: list[tuple[float, Floats]] = []
     for reach in narrowest * 1.5 ** np.arange(max(1, np.log(2.5 * spread / narrowest) / np.log(1.5))):
         value, influence = _local_fit(draws, whole, at, reach)

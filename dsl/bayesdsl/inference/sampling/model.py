@@ -80,8 +80,10 @@ class BlockModel(Model):
         return Posterior(Summary(*np.hstack([np.zeros((4, 0)), *parts])), self.parameters)
 
     def counts(self) -> tuple[int, Ints]:
-        if self.network is None or len(lengths := {len(y) for _, y in self.observed}) > 1:
+        if self.network is None:
             return super().counts()
+        if len(lengths := {len(y) for _, y in self.observed}) > 1:
+            raise BayesError(tr("The model's observe lines differ in length, so its data have no one order of rows."))
         if (rows := lengths.pop()) > MOST_SEQUENTIAL_ROWS:
             raise BayesError(
                 tr("A model block is refitted at every row, so the limit is {most:,} rows.", most=MOST_SEQUENTIAL_ROWS)

@@ -1,6 +1,6 @@
 """Finds a posterior's separate modes, so that each can be sampled by itself and given its right weight.
 
-There are two independent searches: ascents from draws of the prior, and a tempered population.
+There are two independent searches: ascents, from draws of the prior and from scans, and a tempered population.
 """
 
 from collections.abc import Sequence
@@ -23,7 +23,8 @@ MOST_MODES = 30
 _NEGLIGIBLE = 16.0  # in log mass below the largest mode
 _ALONG_THE_WAY = np.linspace(0, 1, 13)[1:-1, None]
 _WORK = 2e8  # for each search, which is about a quarter of a second
-_MOST_ASCENTS = 150
+_MOST_ASCENTS, _MOST_SCANNED = 150, 20_000
+_LOWEST = -1e12  # of a log density whose differences still have enough digits
 
 
 class Mode(NamedTuple):
@@ -74,6 +75,11 @@ class Search:
         """Whether it found a new mode that matters."""
         function, modes = self.target.log_joint, list(self.modes)
         points, heights, at_rest = self._ascents(function, starts)
+        if not modes and heights.max() < _LOWEST:
+            raise BayesError(
+                tr("The data are too far from anything that the priors allow."),
+                tr("Check that the priors cover values that could have produced these data."),
+            )
         for row in np.lexsort((-heights, ~at_rest))[: max(not modes, int(at_rest.sum()))]:
             point = points[row]
             if len(modes) > 3 * MOST_MODES or any(m.proposal.squared_distance(point[None])[0] < 1 for m in modes):
@@ -105,7 +111,23 @@ class Search:
         # Where a few ascents found several modes, there are likely to be more.
         while 1 < len(self.modes) <= MOST_MODES and blind < min(8 * len(self.modes), len(self._draws)):
             self._climb(self._draws[blind : (blind := 2 * blind)])
+        for _ in range(3):
+            if len(self.modes) > MOST_MODES or not len(starts := self._scanned()) or not self._climb(starts):
+                break
         return self.modes
+
+    def _scanned(self) -> Floats:
+        """The highest bumps that no mode explains, on fine lines through the largest mode along each coordinate."""
+        size, centre = self.target.size, self.modes[0].proposal.centre
+        shares = np.linspace(0, 1, self.target.affordable(_WORK / 2 / size, 16, _MOST_SCANNED // size))
+        lines = np.tile(centre, (size, len(shares), 1))
+        for k, own in enumerate(np.sort(self._draws, axis=0).T):
+            lines[k, :, k] = np.interp(shares, np.linspace(0, 1, len(own)), own)
+        heights = self.target.log_joint(lines.reshape(-1, size)).reshape(size, -1)
+        is_bump = (heights[:, 1:-1] > heights[:, :-2]) & (heights[:, 1:-1] > heights[:, 2:])
+        bumps = lines[:, 1:-1][is_bump][np.argsort(-heights[:, 1:-1][is_bump])[:100]]
+        expected = np.array([mode.proposal.squared_distance(bumps) for mode in self.modes]).min(axis=0)
+        return typed(bumps[expected > 1][:8])
 
     def population(self) -> Floats:
         """Rough draws of the posterior. Ascents start from those that the known modes explain worst."""

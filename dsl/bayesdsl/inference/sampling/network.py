@@ -22,6 +22,7 @@ Values: TypeAlias = dict[str, Floats]
 Formula: TypeAlias = Callable[[Values], Floats]
 
 POINTS = ""  # the name of a value that has a row for each point, even if the model has no parameter
+PAST_FLOATS = -700, 40  # the coordinates of draws that have rounded to an end of their range
 _CELLS_A_BLOCK = 30_000
 _LOCATION_AND_SCALE: dict[type[Prior], tuple[str, str]] = {
     Normal: ("mean", "sd"),
@@ -76,6 +77,10 @@ class Observation(NamedTuple):
     log_density: Formula
     length: int
     dependence: Dependence  # as a parameter's
+
+
+def _standard(prior: Prior) -> Prior:
+    return StudentT(prior.df, _ZERO, _ONE) if isinstance(prior, StudentT) else _STANDARD[type(prior)]
 
 
 def _on_own_axis(density: Density) -> Prior | None:
@@ -164,15 +169,16 @@ class Network(Target):
         if step.choices is not None:
             running = np.exp(density.log_density(step.choices[:, None, None])).cumsum(axis=0)
             return typed(step.choices[(running[:-1] < shares * running[-1]).sum(axis=0)])
-        axis = prior.axis if (prior := _on_own_axis(density)) else Bounds(*density.support())
-        u = np.nan_to_num(axis.to_line(density.quantile(shares)), posinf=40, neginf=-700)
+        prior = _on_own_axis(density)
+        if prior and (units := step.units(density)):
+            centre, width = self._shift(step, values, units)
+            return (_standard(prior).quantile(shares) - centre) / width
+        axis = prior.axis if prior else Bounds(*density.support())
+        u = np.nan_to_num(axis.to_line(density.quantile(shares)), neginf=PAST_FLOATS[0], posinf=PAST_FLOATS[1])
         if tamed and prior and prior.axis is not REAL_LINE:  # half of gamma(0.001, 0.001) lies below 1e-300
             peak = prior.peak().centre
-            u = np.where(np.abs(u - peak) > 12, peak + 3 * np.log(shares / (1 - shares)), u)
-        if (units := step.units(density)) is None:
-            return u
-        centre, width = self._shift(step, values, units)
-        return ((u - units[0]) / units[1] - centre) / width
+            return np.where(np.abs(u - peak) > 12, peak + 3 * np.log(shares / (1 - shares)), u)
+        return u
 
     def _value(
         self, step: Parameter, values: Values, density: Density, v: Floats
@@ -186,10 +192,9 @@ class Network(Target):
         if (units := step.units(density)) is None:
             x = prior.axis.from_line(v - v.max(axis=1, keepdims=True) if step.is_shares else v)
             return x / x.sum(axis=1, keepdims=True) if step.is_shares else x, lambda: prior.log_density(v)
-        standard = StudentT(prior.df, _ZERO, _ONE) if isinstance(prior, StudentT) else _STANDARD[type(prior)]
         centre, width = self._shift(step, values, units)
         z = v if self.evidence is None else centre + width * v
-        return prior.axis.from_line(units[0] + units[1] * z), lambda: standard.log_density(z) + np.log(width)
+        return prior.axis.from_line(units[0] + units[1] * z), lambda: _standard(prior).log_density(z) + np.log(width)
 
     def forward(
         self, coordinates: Values, given: Mapping[str, Floats] = {}, *, from_shares: bool = False, tamed: bool = False

@@ -11,7 +11,7 @@ from functools import partial, reduce
 import numpy as np
 
 from bayesdsl.errors import BayesError, listing
-from bayesdsl.inference.domains import require, whole_numbers
+from bayesdsl.inference.domains import NUMBER, require, whole_numbers
 from bayesdsl.interpreter.functions.calls import Function, Given, of_x
 from bayesdsl.interpreter.scope import Value
 from bayesdsl.interpreter.values import as_array, as_numbers, as_vector, common_length
@@ -44,9 +44,9 @@ def _ifelse(given: Given) -> Value:
 
 def _across(given: Given, *, mean: bool) -> Value:
     x, skip = given.named["x"], given.flag("na.rm")
-    if isinstance(x, Table):
+    if isinstance(x, Table) and x.names:
         columns = [as_array(name, x.column(name).sound()) for name in x.names]
-    elif (matrix := as_array("x", x)).ndim == 2:
+    elif not isinstance(x, Table) and (matrix := as_array("x", x)).ndim == 2:
         columns = list(matrix.T)
     else:
         raise BayesError(
@@ -85,7 +85,7 @@ def _cut(given: Given) -> Value:
     x, breaks = as_numbers("x", given.named["x"]), np.sort(as_numbers("breaks", given.named["breaks"]))
     right, closed = given.flag("right", True), given.flag("include.lowest")
     if len(breaks) == 1:  # a number of intervals, whose outer ends R moves out by a thousandth
-        low, high = np.fmin.reduce(x), np.fmax.reduce(x)
+        low, high = NUMBER.check("x", floats([np.fmin.reduce(x, initial=np.nan), np.fmax.reduce(x, initial=np.nan)]))
         breaks = np.linspace(low, high, int(whole_numbers(2, 1e6).check("breaks", breaks)[0]) + 1)
         breaks[[0, -1]] += (high - low) * floats([-1e-3, 1e-3])
     if not (breaks[1:] > breaks[:-1]).all():

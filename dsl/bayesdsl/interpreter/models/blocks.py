@@ -13,10 +13,10 @@ from bayesdsl.inference.sampling.network import Formula, Intermediate, Network, 
 from bayesdsl.inference.sampling.reduction import MOST_GROUP_PARAMETERS, MOST_PARAMETERS, too_large
 from bayesdsl.interpreter.expressions import Evaluator
 from bayesdsl.interpreter.models.expressions import Compiled, Compiler
-from bayesdsl.interpreter.models.laws import Laws
+from bayesdsl.interpreter.models.laws import Law, Laws
 from bayesdsl.interpreter.models.standardised import scaled_use
 from bayesdsl.interpreter.scope import Scope
-from bayesdsl.interpreter.values import as_numbers, common_length
+from bayesdsl.interpreter.values import as_numbers, common_length, unnamed
 from bayesdsl.messages import N_, tr
 from bayesdsl.numerics.arrays import Floats
 from bayesdsl.syntax import nodes
@@ -35,6 +35,23 @@ def declared_name(line: nodes.Drawn | nodes.Assignment) -> nodes.Name:
             tr("A parameter's name goes before ~."), tr("For data, start the line with observe."), span=target.span
         )
     return target
+
+
+def _as_categories(label: str, data: Vector, law: Law) -> Vector:
+    """Numbered from 1 in the order of the chances, by name if those have names."""
+    assert law.choices is not None
+    factor, names = data.as_factor(), law.labels
+    if names and (data.kind == "text" or set(factor.levels) <= set(names)):
+        places = Vector.of(law.choices, names)
+        return Vector(law.choices[[places.position(level) for level in factor.levels]][factor.codes()])
+    if data.kind != "text":
+        return data
+    if len(factor.levels) != len(law.choices):
+        message = N_("{name} has {levels} levels, but there are {count} chances.")
+        raise BayesError(tr(message, name=label, levels=len(factor.levels), count=len(law.choices)))
+    if not data.declared and (np.diff(np.unique(factor.codes(), return_index=True)[1]) < 0).any():
+        raise unnamed(factor.levels)
+    return Vector(factor.codes() + 1.0)
 
 
 class _Builder:
@@ -78,7 +95,7 @@ class _Builder:
         firsts = np.unique(codes, return_index=True)[1]
 
         def trial(values: Values) -> None:
-            if not np.allclose((x := formula(values)), x[:, firsts][:, codes], equal_nan=True):
+            if not np.allclose((x := formula(values)), x[:, firsts][:, codes], 1e-13, 0, equal_nan=True):
                 raise BayesError(tr("The prior of a level's parameter differs from row to row within that level."))
 
         self.compile.trials.append(trial)
@@ -100,6 +117,8 @@ class _Builder:
 
         factor = self.compile.data(line.target.position).as_factor() if isinstance(line.target, nodes.Index) else None
         self.labels[name] = [name] if factor is None else [f"{name}[{level}]" for level in factor.levels]
+        if not self.labels[name]:
+            raise BayesError(tr("{name} has no levels.", name=name))
         if sum(map(len, self.labels.values())) > MOST_PARAMETERS + MOST_GROUP_PARAMETERS:
             raise too_large()
         width, fit = len(self.labels[name]), single if factor is None else partial(self._by_level, factor)
@@ -152,19 +171,16 @@ class _Builder:
             return argument
 
         law = Laws(self.compile, len(data), fit)(line.distribution, is_part=True)
-        if law.name == "categorical" and data.kind == "text":
-            assert law.choices is not None
-            data = Vector((factor := data.as_factor()).codes() + 1.0)
-            if len(factor.levels) != len(law.choices):
-                message = N_("{name} has {levels} levels, but there are {count} chances.")
-                raise BayesError(tr(message, name=label, levels=len(factor.levels), count=len(law.choices)))
+        if law.name == "categorical":
+            data = _as_categories(label, data, law)
         subject = tr("For {distribution}, {name}", distribution=law.name, name=label)
         y = law.support.check(subject, as_numbers(label, data))
         for key, end in law.ends.items():
             message = N_("The observed value {value} lies beyond {name}, which is {end}.")
             require(y >= end if key == "lower" else y <= end, message, value=y, name=key, end=end)
-        row = y[None]
-        self.observations.append(Observation(lambda x: law.density(x).log_density(row), len(y), law.dependence))
+        # A group cannot be integrated by itself if its parameter decides which data are possible.
+        row, dependence = y[None], law.dependence._replace(stepped=law.dependence.stepped | law.bounding)
+        self.observations.append(Observation(lambda x: law.density(x).log_density(row), len(y), dependence))
         self.observed.append((law.is_discrete, y))
         self.compile.longest = max(self.compile.longest, len(y))
 

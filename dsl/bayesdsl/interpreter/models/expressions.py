@@ -177,6 +177,16 @@ class Compiler:
                     span=name.span,
                 )
 
+    def names_of(self, node: nodes.Expression, length: int) -> Sequence[str]:
+        """Of its elements, if they all have one."""
+        if not self.varies(node):
+            names: Sequence[str] = self.data(node).names or ()
+        elif isinstance(node, nodes.Call) and node.function.text == "c":
+            names = [item.name.text for item in node.arguments if isinstance(item, nodes.Argument)]
+        else:
+            names = self.levels.get(unparse(node), ())
+        return names if len(names) == length and all(names) else ()
+
     def varies(self, node: nodes.Expression) -> bool:
         return any(name.text in self.varying for name in nodes.names_in(node))
 
@@ -266,6 +276,8 @@ class Compiler:
         if name not in _REDUCTIONS and name not in _RUNNING:
             return None
         x = self(bind(call, ("x",))[0]["x"], whole=True)
+        if name in ("sd", "var") and x.length < 2:
+            raise BayesError(tr("{name}() needs at least two values.", name=name))
         return (
             _mixed(partial(_RUNNING[name], axis=1), x.length, x)
             if name in _RUNNING

@@ -1,6 +1,6 @@
 """Compiles the distribution on the right of a ~, and checks what its arguments can be."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -61,6 +61,12 @@ class Law(NamedTuple):
     is_discrete: bool = False
     choices: Floats | None = None  # all its values, if they are few and fixed
     ends: Mapping[str, Floats] = {}  # the fixed arguments that bound it
+    bounding: frozenset[str] = frozenset()  # the parameters with levels that bound it
+    labels: Sequence[str] = ()  # of its categories, if their chances have names
+
+
+def _bounding(given: Mapping[str, Compiled]) -> frozenset[str]:
+    return frozenset[str]().union(*(given[key].dependence.grouped for key in ("lower", "upper") if key in given))
 
 
 class Laws:
@@ -124,6 +130,7 @@ class Laws:
             kind.is_discrete,
             np.arange(most + 1.0) if most < MOST_COMBINATIONS else None,
             self._ordered(given, call.span),
+            _bounding(given),
         )
 
     def _mixture(self, call: nodes.Call) -> Law:
@@ -145,6 +152,7 @@ class Laws:
             Domain(first.support.description, lambda y: first.support.contains(y) | second.support.contains(y)),
             first.is_discrete,
             None if first.choices is None or second.choices is None else np.union1d(first.choices, second.choices),
+            bounding=first.bounding | second.bounding,
         )
 
     def _truncated(self, call: nodes.Call) -> Law:
@@ -154,7 +162,7 @@ class Laws:
             raise BayesError(tr("truncated() needs lower=, upper= or both."))
         ends, choices = self._ordered(given, call.span, may_meet=whole.is_discrete), whole.choices
         if whole.is_discrete and choices is None and ends.get("upper", floats(np.inf)).max() < MOST_COMBINATIONS:
-            choices = np.arange(ends["upper"].max() // 1 + 1)
+            choices = np.arange(max(ends["upper"].max(), 0) // 1 + 1)
         return Law(
             "truncated",
             lambda values: densities.Truncated(
@@ -165,6 +173,7 @@ class Laws:
             whole.is_discrete,
             choices,
             {**whole.ends, **ends},
+            whole.bounding | _bounding(given),
         )
 
     def _listed(self, name: str, values: Floats, weights: Callable[[Values], Floats], dependence: Dependence) -> Law:
@@ -203,7 +212,8 @@ class Laws:
         if not rest:
             p = self.compile.within("p", written["p"], NOT_NEGATIVE, whole=True)
             values = np.arange(1.0, p.length + 1)
-            return self._listed("categorical", values, lambda x: p.formula(x).T[:, :, None], p.dependence.tangled())
+            law = self._listed("categorical", values, lambda x: p.formula(x).T[:, :, None], p.dependence.tangled())
+            return law._replace(labels=self.compile.names_of(written["p"], p.length))
         parts = [self._argument("p", node, NOT_NEGATIVE) for node in (written["p"], *(node for _, node in rest))]
         common_length({f"p{number}": part.length for number, part in enumerate(parts, 1)})
         return self._listed(
