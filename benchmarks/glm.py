@@ -63,7 +63,7 @@ GROWTH = {
     "rows of a logistic regression": ("test y ~ .", "predictors({})", 5000),
     "subjects, of 100 trials with a slope": (SLOPE, "accuracy({})", 400),
     "trials on a number, of 40 subjects": (SLOPE, "accuracy(40, {}, numeric=True)", 100),
-    "subjects, crossed with 100 items": (CROSSED, "accuracy({}, item_sd=0.5)", 100),
+    "subjects, crossed with 100 items": (CROSSED, "accuracy({}, item_sd=0.5)", 30),
 }
 
 

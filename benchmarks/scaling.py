@@ -55,6 +55,7 @@ JOBS = [
     ("regressions from R2", 100_000, on_columns("test r2=r^2 n=n predictors=3")),
     ("studies in a meta-analysis", 1_000, on_columns("meta t=t n=n")),
     ("rows of a sequential t test", 100_000, on_columns("test x y ~ g; sequential x")),
+    ("rows of a sequential regression", 100_000, on_columns("test x y ~ t + r; sequential x")),
     ("rows of a sequential A/B test", 200, on_columns("hit <- y > 0; test x hit ~ g; sequential x")),
     ("numbers written in a script", 20_000, literal),
     ("rows of a two-group CSV", 1_000_000, on_file(datasets.two_groups, "test y ~ g")),

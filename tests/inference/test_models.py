@@ -107,7 +107,7 @@ def test_a_discrete_parameter_is_summed_out(prior, values, chances):
 
 
 def test_shares_of_categories_have_the_dirichlet_evidence():
-    result = compared("p[1:3] ~ dirichlet(1); observe y ~ categorical(p)", y=list(map(int, "112223122223")))
+    result = compared("p[1:3] ~ dirichlet(1); observe y ~ categorical(p)", y=list("aabbbcabbbbc"))
     assert abs(result.log_marginal - np.log(2 * 6 * 5040 * 2) + special.gammaln(15)) < 0.005
     assert np.abs(result.mean - np.array([4, 8, 3]) / 15).max() < 0.005
 

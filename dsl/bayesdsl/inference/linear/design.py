@@ -55,6 +55,15 @@ def _choose_subject(terms: Sequence[Term]) -> tuple[Factor | None, dict[Term, In
     return best
 
 
+def _usual_signs(products: Floats) -> Floats:
+    """For each subject's columns. The prior is blind to them, and many layouts with missing cells differ in no more."""
+    signs = np.zeros(products.shape[:2])
+    for column in range(products.shape[1]):
+        signs[signs[:, column] == 0, column] = 1
+        signs += (signs == 0) * np.sign(np.round(products[:, column], 9)) * signs[:, [column]]
+    return signs
+
+
 class Design:
     """The dense columns are the intercept, then each dense term's, then the standardised response."""
 
@@ -143,6 +152,8 @@ class Design:
             present, starts = np.unique(subject.codes[rows], return_index=True)
             for column in range(q):
                 products[present, column] += np.add.reduceat(both * own[:, [column]], starts)
+        products *= (signs := _usual_signs(products[:, :, :q]))[:, :, None]
+        products[:, :, :q] *= signs[:, None]
         keys = np.round(products[:, :, :q].reshape(len(products), -1), 9) + 0.0
         _, examples, layout = np.unique(keys.view(f"V{8 * q * q}").ravel(), return_index=True, return_inverse=True)
         levels, axes = np.linalg.eigh(products[examples, :, :q])

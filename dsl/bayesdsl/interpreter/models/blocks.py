@@ -41,7 +41,7 @@ def _as_categories(label: str, data: Vector, law: Law) -> Vector:
     """Numbered from 1 in the order of the chances, by name if those have names."""
     assert law.choices is not None
     factor, names = data.as_factor(), law.labels
-    if names and (data.kind == "text" or set(factor.levels) <= set(names)):
+    if set(factor.levels) <= set(names) or (data.kind == "text" and not all(map(str.isdecimal, names))):
         places = Vector.of(law.choices, names)
         return Vector(law.choices[[places.position(level) for level in factor.levels]][factor.codes()])
     if data.kind != "text":
@@ -171,17 +171,16 @@ class _Builder:
             return argument
 
         law = Laws(self.compile, len(data), fit)(line.distribution, is_part=True)
-        if law.name == "categorical":
-            data = _as_categories(label, data, law)
+        numbers = _as_categories(label, data, law) if law.name == "categorical" else data
         subject = tr("For {distribution}, {name}", distribution=law.name, name=label)
-        y = law.support.check(subject, as_numbers(label, data))
+        y = law.support.check(subject, as_numbers(label, numbers))
         for key, end in law.ends.items():
             message = N_("The observed value {value} lies beyond {name}, which is {end}.")
             require(y >= end if key == "lower" else y <= end, message, value=y, name=key, end=end)
         # A group cannot be integrated by itself if its parameter decides which data are possible.
         row, dependence = y[None], law.dependence._replace(stepped=law.dependence.stepped | law.bounding)
         self.observations.append(Observation(lambda x: law.density(x).log_density(row), len(y), dependence))
-        self.observed.append((law.is_discrete, y))
+        self.observed.append((law.is_discrete, data.as_factor().codes() + 1.0 if data.kind == "text" else data.values))
         self.compile.longest = max(self.compile.longest, len(y))
 
 
