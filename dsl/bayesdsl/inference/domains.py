@@ -43,7 +43,7 @@ class Domain(NamedTuple):
 
     def check(self, name: str, values: Floats) -> Floats:
         """The values, if all are in the domain. A count that is whole apart from rounding comes back whole."""
-        if (holds := self.contains(values)).all():
+        if np.count_nonzero(holds := self.contains(values)) == holds.size:
             return values
         if self.is_whole:
             finite = np.where(np.isfinite(values), values, 0.5)

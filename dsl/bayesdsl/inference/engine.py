@@ -182,6 +182,9 @@ def log_mass(composite: Composite, likelihood: Likelihood) -> Estimate:
 def _by_quadrature(
     known: Estimate, likelihood: Likelihood, composite: Composite, adaptive_only: bool = False
 ) -> Estimate:
+    if not np.count_nonzero(np.isnan(known.log_value)):
+        return known._replace(log_value=stretch(known.log_value, max(likelihood.size, composite.size)))
+
     def renormalised(value: Floats, error: Floats, part: Composite) -> tuple[Floats, Floats]:
         mass = log_mass(part, likelihood)
         return value - mass.log_value, error + mass.log_error + EPSILON * np.abs(mass.log_value)
@@ -217,9 +220,10 @@ def _by_halves(likelihood: Likelihood, prior: Prior, side: int) -> Estimate:
     (whole, whole_error), (half, half_error) = known, fast or _UNKNOWN[:2]
     # Relative to the null, the opposed half is at most 1: beside a huge whole it need not be known.
     moot = favoured & (whole > 40)
-    half_known = Estimate(np.where(moot, -np.inf, half), np.where(moot, 0, half_error), "quadrature")
-    opposed = Composite(prior, ((np.where(rising, -np.inf, 0), np.where(rising, 0, np.inf)),))
-    smaller = _by_quadrature(half_known, likelihood, opposed)
+    smaller = Estimate(np.where(moot, -np.inf, half), np.where(moot, 0, half_error), "quadrature")
+    if np.count_nonzero(np.isnan(smaller.log_value)):
+        opposed = Composite(prior, ((np.where(rising, -np.inf, 0), np.where(rising, 0, np.inf)),))
+        smaller = _by_quadrature(smaller, likelihood, opposed)
     larger = whole + LOG_2 + np.log1p(-np.exp(np.minimum(smaller.log_value - whole, 0)) / 2)
     errors = smaller.log_error + np.where(favoured, 2 * whole_error, 0)
     return Estimate(np.where(favoured, larger, smaller.log_value), errors, "quadrature")

@@ -93,7 +93,7 @@ def log_bayes_factor(
         return _integral(odds, m, int(predictors), a, _LAGUERRE_NODES[int(rung)], opposed)
     kinds, result = stretch(predictors, size).astype(np.int64) * 8 + rung, np.empty((2, size))
     odds, m, a = (stretch(column, size) for column in (odds, m, a))
-    for kind in np.unique(kinds).tolist():
+    for kind in (np.flatnonzero(np.bincount(kinds)) if kinds.max() < 1000 else np.unique(kinds)).tolist():
         nodes, chosen = _LAGUERRE_NODES[kind % 8], np.flatnonzero(kinds == kind)
         for part in blocks(len(chosen), CACHE_POINTS // (nodes or 60)):
             rows = chosen[part]

@@ -87,6 +87,11 @@ class Builder:
     def argument(self, parts: Parts) -> nodes.Argument:
         return nodes.Argument(_span(*parts), _name(parts[0]), parts[1])
 
+    def plain_argument(self, parts: Parts) -> nodes.Argument:
+        (name, _, number), (start, end) = parts[0].partition("="), (span := _span(parts[0], parts[0]))
+        value = nodes.Number(Span(end - len(number), end), float(number))
+        return nodes.Argument(span, nodes.Name(Span(start, start + len(name)), name), value)
+
     def relation(self, parts: Parts) -> nodes.Relation:
         return nodes.Relation(_span(parts[0], parts[-1]), tuple(parts[::2]), tuple(map(_operator, parts[1::2])))
 

@@ -219,7 +219,7 @@ def _plain_numbers(cells: Cells, context: Context) -> Vector | None:
     sample, missing = "\0".join(cells.texts(0, _SAMPLE)), context.spellings(_MISSING_NUMBERS - _DASHES)
     if context.missing or context.decimal == "," or re.search(r"(^|\0)(?!NA\b)[^\W\d]", sample):
         return None
-    if (context.commas_likely or context.decimal_elsewhere() == ",") and not _SURE_POINT.search(sample):
+    if not _SURE_POINT.search(sample) and (context.commas_likely or context.decimal_elsewhere() == ","):
         return None
     if (values := cells.plain_numbers(missing)) is None:
         return None

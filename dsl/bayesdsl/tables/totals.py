@@ -55,7 +55,8 @@ def _holds_words(column: Cells) -> bool:
 
 
 def _decimals(values: Floats) -> int:
-    return next((digits for digits in range(9) if np.allclose(np.round(values, digits), values, 1e-12, 0, True)), 9)
+    scaled = values * 10.0 ** np.arange(9)[:, None]
+    return int(np.append((np.abs(scaled - np.rint(scaled)) > 1e-12 * np.abs(scaled)).any(axis=1), False).argmin())
 
 
 class _Cases:

@@ -87,8 +87,9 @@ def tabulate(studies: Likelihood, tau_prior: Prior, places: Floats) -> Scatter:
     centre, width = float(sharpest.centre[0]), float(sharpest.width[0])
     centres, widths = studies.peaks()[0]
     reach = _REACH * max(float(peak.width[0]), np.abs(np.append(centres, places) - centre).max())
-    means = SinhGrid.covering(centre, width, _MEAN_STEP, centre - reach, centre + reach)
-    taus = SinhGrid.covering(0, float(widths.min()), _TAU_STEP, 0, 10 * reach)
+    finer = min(1, (200 / studies.size) ** 0.25)  # each study adds to the error of interpolation
+    means = SinhGrid.covering(centre, width, finer * _MEAN_STEP, centre - reach, centre + reach)
+    taus = SinhGrid.covering(0, float(widths.min()), finer * _TAU_STEP, 0, 10 * reach)
     mean, tau = (grid.ravel() for grid in np.meshgrid(means.points(), taus.points(), indexing="ij"))
     total = np.zeros(len(mean))
     for row in range(studies.size):

@@ -8,6 +8,7 @@ import numpy as np
 
 from bayesdsl.errors import BayesError
 from bayesdsl.inference.sampling.bridge import bridge, split_r_hat
+from bayesdsl.inference.sampling.frames import Frame
 from bayesdsl.inference.sampling.proposals import Proposal, StudentT, fit_proposal
 from bayesdsl.inference.sampling.target import Target
 from bayesdsl.inference.sampling.tempering import walk
@@ -16,7 +17,6 @@ from bayesdsl.numerics.adaptive import Sampler, stated_error
 from bayesdsl.numerics.arrays import Floats
 from bayesdsl.numerics.importance import REPLICATES, LogFunction
 from bayesdsl.numerics.special import log_sum_exp, normalised
-from bayesdsl.numerics.transport import Transport
 from bayesdsl.progress import report_progress
 
 ADVICE = N_("Try tighter priors, centred and scaled predictors, or method=nested.")
@@ -37,39 +37,11 @@ class Basin(NamedTuple):
     reach: float  # a place where the proposal is this many times thinner than the posterior would have been seen
 
 
-class _Frame:
-    """From roughly standard normal variables to points: each is skewed like its cross-section, and then they mix."""
-
-    def __init__(self, function: LogFunction, start: StudentT, skewed: bool) -> None:
-        self.start, self._log_volume = start, float(np.log(np.diag(start.root)).sum())
-        sections = start.centre + Transport.grid(0, 1)[:, None] * start.root.T[:, None]
-        heights = (
-            function(sections.reshape(-1, len(sections))).reshape(len(sections), -1)
-            if skewed
-            else [-(Transport.grid(0, 1) ** 2) / 2] * len(sections)
-        )
-        self._transports = [Transport.of(0, 1, logs) for logs in heights]
-
-    def points(self, z: Floats) -> tuple[Floats, Floats]:
-        """And the log of the map's determinant."""
-        moved, slopes = zip(
-            *(transport(own) for transport, own in zip(self._transports, z.T, strict=True)), strict=True
-        )
-        return self.start.centre + np.array(moved).T @ self.start.root.T, np.sum(slopes, axis=0) + self._log_volume
-
-    def scores(self, points: Floats) -> Floats:
-        whitened, z = (
-            np.linalg.solve(self.start.root, (points - self.start.centre).T),
-            np.sinh(np.linspace(-15, 15, 3001)),
-        )
-        return np.array([np.interp(own, each(z)[0], z) for each, own in zip(self._transports, whitened, strict=True)]).T
-
-
 def importance_sampled(
     target: Target, seed: int, draws: Floats | None, function: LogFunction, start: StudentT, tolerance: float
 ) -> Basin:
     """`draws`, if there are any, shape the first proposal."""
-    frame = _Frame(function, start, skewed=draws is None)
+    frame = Frame(function if draws is None else None, start)
 
     def standardised(z: Floats, _: int) -> tuple[Floats, Floats]:
         points, log_volume = frame.points(z)
@@ -80,7 +52,7 @@ def importance_sampled(
 
     sampler = Sampler(standardised, target.size, seed, draws=None if draws is None else frame.scores(draws))
     # Even where few draws would give the integral, the intervals need more.
-    least = target.affordable(1e8 * min(1, (0.005 / tolerance) ** 2), 1024, 32_768)
+    least = target.affordable(1e8 * min(1, (0.005 / tolerance) ** 2), 1024, 16_384)
     cap = _MOST_WEIGHTED // (1 + target.size // 16)
     pairs, most = 32, target.affordable(_MOST_WORK / 2, 4096, cap)
     while True:

@@ -270,7 +270,7 @@ class OverGroups(Target):
         size, random = len(self._effects), np.random.default_rng(0)
         nodes = (_STRATA if size else 1) if self.is_exact else cubature.random_count(self.level, size)
         cells = self.inner.size * len(self._choices) * nodes
-        most = min(max(_MOST_DRAWS // min(cells, self.inner.size * _KEPT), 100), 4000)
+        most = min(max(_MOST_DRAWS // min(cells, self.inner.size * _KEPT), 100), 2000)
         points_drawn = points[resampled(weights, int(clamp(floats(2e8 / self._work(nodes)), min(most, 250), most)[0]))]
         found = [
             self._draws(self.outer.forward(coordinates)[0], random)

@@ -22,7 +22,7 @@ from bayesdsl.progress import report_progress
 MOST_MODES = 30
 _NEGLIGIBLE = 16.0  # in log mass below the largest mode
 _ALONG_THE_WAY = np.linspace(0, 1, 13)[1:-1, None]
-_WORK = 2e8  # for each search, which is about a quarter of a second
+_WORK = 1.2e8  # for each search, which is about a sixth of a second
 _MOST_ASCENTS, _MOST_SCANNED = 150, 20_000
 _LOWEST = -1e12  # of a log density whose differences still have enough digits
 
@@ -38,11 +38,11 @@ def claims(modes: Sequence[Mode], points: Floats) -> Floats:
 
 
 def _mode_at(function: LogFunction, point: Floats, height: float, scales: Floats) -> Mode:
-    steps = 1e-3 * scales
-    for _ in range(3):  # each pass sizes its steps by the curvature that the last one saw
+    steps = 3e-3 * scales
+    for _ in range(4):  # each pass sizes its steps by the curvature that the last one saw
         curvature = np.nan_to_num(curvature_at(function, point, steps)[1], nan=0, posinf=0, neginf=0)
         widths = 1 / np.sqrt(np.abs(np.diag(curvature)) + 0.1 / scales**2)
-        steps = 0.05 * widths
+        steps = 0.25 * widths  # which is well above the noise of integrated groups
     levels, axes = np.linalg.eigh(curvature * np.outer(widths, widths))
     # Along a flat ridge, the posterior can still be no wider than the prior.
     floors = ((axes * (widths / scales)[:, None]) ** 2).sum(axis=0) / 4
@@ -104,7 +104,7 @@ class Search:
         """
         report_progress(tr("Looking for the posterior's modes"))
         size = self.target.size
-        blind = self.target.affordable(_WORK / ((10 + 2 * size) * (15 + size)), 4, _MOST_ASCENTS)
+        blind = self.target.affordable(_WORK / ((10 + 2 * size) * (15 + size)), 4, _MOST_ASCENTS // (1 + size // 5))
         fits = self._ascents(self.target.log_likelihood, self._best[: 1 if blind < 10 else 3])[0]
         fits = fits[np.isfinite(self.target.log_joint(fits))]
         self._climb(np.vstack([fits, self._best[: max(2, blind // 5)], self._draws[:blind]]))
@@ -132,7 +132,7 @@ class Search:
     def population(self) -> Floats:
         """Rough draws of the posterior. Ascents start from those that the known modes explain worst."""
         size, least = self.target.size, 1024 if self.target.has_jumps else 96
-        count = self.target.affordable(_WORK / (30 + 10 * size), max(least, 3 * size), 2 * max(least, 384))
+        count = self.target.affordable(_WORK / (30 + 10 * size), max(least, 3 * size), 2 * max(least, 300))
         draws = self.target.from_cube(self.random.uniform(1e-6, 1 - 1e-6, (count, self.target.cube_size)), tamed=True)
         draws, heights = tempered(self.target, np.vstack([self._best[:1], draws]), self.random)
         while 0 < len(self.modes) <= MOST_MODES:
