@@ -53,7 +53,7 @@ JOBS = [
     ("Poisson rates", 100_000, on_columns("test count=k exposure=n prior=gamma(2, 2) rate>0.4")),
     ("A/B tests", 200, on_columns("test k1=k n1=n k2=j n2=n")),
     ("regressions from R2", 100_000, on_columns("test r2=r^2 n=n predictors=3")),
-    ("studies in a meta-analysis", 1_000, on_columns("meta t=t n=n")),
+    ("studies in a meta-analysis", 100, on_columns("meta t=t n=n")),
     ("rows of a sequential t test", 100_000, on_columns("test x y ~ g; sequential x")),
     ("rows of a sequential regression", 100_000, on_columns("test x y ~ t + r; sequential x")),
     ("rows of a sequential A/B test", 200, on_columns("hit <- y > 0; test x hit ~ g; sequential x")),

@@ -31,16 +31,18 @@ def header_position(head: Sequence[Texts]) -> int:
     first = next(position for position, count in enumerate(counts) if count > widest / 2 or count == widest)
     if widest == 2:  # a lone name above two columns is a header only beside R's row names
         first = next(position for position, row in enumerate(head) if 1 in filled(row) or counts[position] == 2)
-    has_numbers = [any(map(is_numeral, row)) for row in head]
+    has_numbers = [any(map(is_numeral, row)) for row in head[: first + 13]]
     for position in range(first + 1, min(first + 12, len(head) - 1)):
         row = head[position]
         names_numbers = counts[position] == widest and not has_numbers[position] and has_numbers[position + 1]
         set_apart = not counts[position - 1] or max(counts[:position]) < widest
+        if not (names_numbers and set_apart):
+            continue
         # Numbers above the row, and nothing but numbers in their columns, are data: the row starts a second block.
         above = [earlier for earlier in head[first + 1 : position] if any(earlier)]
         is_second = set(row) == set(head[first]) or (widest == 1 and any(has_numbers[:position]))
         is_second |= len(above) > 1 and all(_number_columns(x) == _number_columns(head[position + 1]) for x in above)
-        if names_numbers and set_apart and not is_second and not MISSING.intersection(filter(None, row)):
+        if not is_second and not MISSING.intersection(filter(None, row)):
             return position
     return first
 

@@ -159,6 +159,8 @@ class Vector:
         if self.as_written and (written := self.as_written()) is not None:
             return written.as_factor()
         if self.kind == "text":
+            if len(self.levels) < 50 and set(self.values[:1000].tolist()).issuperset(range(len(self.levels))):
+                return self  # without a pass over what may be millions of rows
             codes = self.codes()
             if (occurs := np.bincount(codes, minlength=len(self.levels) + 1)[:-1] > 0).all():
                 return self
