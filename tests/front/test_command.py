@@ -141,9 +141,12 @@ def test_a_full_disk_leaves_no_half_written_file(workspace):
         "y <- 1:9; test y ~ " + " * ".join(f"I(y + {shift})" for shift in range(40)),
         "y <- 1:9000; test y ~ factor(floor(y / 2))",
         "y <- 1:1001; model m { z[y] ~ normal(0, 1); observe y ~ normal(z[y], 1) }; compare m",
+        "model m { z[1:1e6] ~ normal(0, 1); observe 1 ~ normal(z[1], 1) }; compare m",
+        "model m { z[1:90] ~ discrete(1:9); observe 1 ~ normal(sum(z), 1) }; compare m",
+        "x <- rnorm(9000); y <- rbinom(9000, 1, 0.5); test m y ~ x; sequential m",
         'read("huge.csv")',
     ],
-    ids=["vector", "nesting", "script", "models", "terms", "columns", "parameters", "file"],
+    ids=["vector", "nesting", "script", "models", "terms", "columns", "parameters", "levels", "sums", "refits", "file"],
 )
 def test_each_limit_refuses_under_a_cap_on_memory_and_time(script, workspace):
     with open("huge.csv", "wb") as sparse:

@@ -37,9 +37,13 @@ class Levels(NamedTuple):
 def _solved(roots: Floats, right: Floats, *, transposed: bool = False) -> Floats:
     if roots.shape[1] < 20:
         return np.linalg.solve(roots.transpose(0, 2, 1) if transposed else roots, right)
-    from scipy.linalg.lapack import dtrtrs
+    from scipy.linalg.blas import dtrsv  # one column at a time, since scipy's threads would fight with numpy's
 
-    return np.array([dtrtrs(root.T, own, trans=int(not transposed))[0] for root, own in zip(roots, right, strict=True)])
+    solutions = [
+        [dtrsv(root.T, column, trans=int(not transposed)) for column in own.T]
+        for root, own in zip(roots, right, strict=True)
+    ]
+    return np.array(solutions).swapaxes(1, 2)
 
 
 class Integrand:

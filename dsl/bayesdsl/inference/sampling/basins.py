@@ -23,6 +23,7 @@ ADVICE = N_("Try tighter priors, centred and scaled predictors, or method=nested
 _MOST_WORK = 6e10  # which is a minute or two
 _MOST_WEIGHTED = 2**20
 _HEAVIEST = 2.0  # the error is at least this many times the share of the heaviest draw
+_CAUTION = 1.7  # the weights have longer tails than their spread shows
 LEEWAY = 4  # in tolerances: the error at which a costly model may stop
 _FIRST_STEPS, _MOST_DRAWS, _MOST_STORED = 40, 8_000_000, 10_000_000
 _WORST_R_HAT = 1.1
@@ -58,8 +59,7 @@ def importance_sampled(
     while True:
         logs, count = sampler.estimates(pairs), 2 * REPLICATES * pairs
         weights = normalised(sampler.draws()[0])
-        # A mixture's weights have longer tails than their spread shows.
-        error = max(stated_error(logs) * (1.4 if sampler.mixture else 1.2), _HEAVIEST * weights.max())
+        error = max(_CAUTION * stated_error(logs), _HEAVIEST * weights.max())
         error = error if logs.min() > -1e200 else np.inf
         report_progress(tr("Importance sampling: {count:,} draws, error {error:.3f}", count=count, error=error))
         is_spent = 2 * count > most
