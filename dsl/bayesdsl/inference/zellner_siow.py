@@ -95,10 +95,13 @@ def log_bayes_factor(
     odds, m, a = (stretch(column, size) for column in (odds, m, a))
     for kind in (np.flatnonzero(np.bincount(kinds)) if kinds.max() < 1000 else np.unique(kinds)).tolist():
         nodes, chosen = _LAGUERRE_NODES[kind % 8], np.flatnonzero(kinds == kind)
+        is_few = len(chosen) <= 256  # for which one checked call costs less than two
         for part in blocks(len(chosen), CACHE_POINTS // (nodes or 60)):
             rows = chosen[part]
-            result[:, rows] = _integral(odds[rows], m[rows], kind // 8, a[rows], nodes, opposed, checked=False)
-        if nodes:  # to check every row would double the cost, so the worst of a sample stands for them all
+            result[:, rows] = _integral(odds[rows], m[rows], kind // 8, a[rows], nodes, opposed, checked=is_few)
+        if (
+            nodes and not is_few
+        ):  # to check every row would double the cost, so the worst of a sample stands for them all
             rows = chosen[:: 1 + len(chosen) // 64]
             result[1, chosen] = np.fmax.reduce(_integral(odds[rows], m[rows], kind // 8, a[rows], nodes, opposed)[1])
     return result[0], result[1]
