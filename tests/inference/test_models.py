@@ -369,6 +369,14 @@ def test_four_thousand_draws_give_moderate_evidence(case, bf):
     assert abs(result.log_bf10 - truth) < result.log_error
 
 
+def test_draws_with_a_spike_at_the_null_value():
+    random = np.random.default_rng(1)
+    draws = np.where(random.random(4000) < 0.2, random.normal(0, 0.01, 4000), random.normal(1, 1, 4000))
+    truth = stats.norm.logpdf(0, 0, 5) - np.log(0.2 * stats.norm.pdf(0, 0, 0.01) + 0.8 * stats.norm.pdf(0, 1))
+    result = evaluate("test draws=d prior=normal(0, 5) vs theta=0", d=draws)
+    assert abs(result.log_bf10 - truth) < result.log_error < 0.3
+
+
 def test_a_region_that_few_draws_reach():
     draws = np.random.default_rng(1).beta(64, 38, 4000)
     result = evaluate("test draws=d prior=beta(1, 1) theta>0.5 vs theta<0.5", d=draws)
