@@ -35,12 +35,8 @@ def unsettled(model: FormulaModel) -> int:
             rows = max(rows, int(np.unique(combined_codes(*codes), return_index=True)[1].max()) + 1)
     while rows < frame.size:
         try:
-            design = model.refitted(rows).frame.design(model.terms)
-            if (
-                np.linalg.cond(design.covariate_factor) ** 2 < _WORST_CONDITION
-                if design.covariate_factor.size
-                else True
-            ):
+            factor = model.refitted(rows).frame.design(model.terms).covariate_factor
+            if not factor.size or np.linalg.cond(factor) ** 2 < _WORST_CONDITION:
                 return rows
         except BayesError:
             pass  # there are still too few rows

@@ -24,6 +24,7 @@ _MOST_WORK = 6e10  # which is a minute or two
 _MOST_WEIGHTED = 2**20
 _HEAVIEST = 2.0  # the error is at least this many times the share of the heaviest draw
 _CAUTION = 1.7  # the weights have longer tails than their spread shows
+TOLERANCE = 0.005  # for one model, so that a Bayes factor is within 0.01
 LEEWAY = 4  # in tolerances: the error at which a costly model may stop
 _FIRST_STEPS, _MOST_DRAWS, _MOST_STORED = 40, 8_000_000, 10_000_000
 _WORST_R_HAT = 1.1
@@ -53,7 +54,7 @@ def importance_sampled(
 
     sampler = Sampler(standardised, target.size, seed, draws=None if draws is None else frame.scores(draws))
     # Even where few draws would give the integral, the intervals need more.
-    least = target.affordable(1e8 * min(1, (0.005 / tolerance) ** 2), 1024, 16_384)
+    least = target.affordable(1e8 * min(1, (TOLERANCE / tolerance) ** 2), 1024, 16_384)
     cap = _MOST_WEIGHTED // (1 + target.size // 16)
     pairs, most = 32, target.affordable(_MOST_WORK / 2, 4096, cap)
     while True:

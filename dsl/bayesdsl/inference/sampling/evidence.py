@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from bayesdsl.errors import BayesError
-from bayesdsl.inference.sampling.basins import ADVICE, LEEWAY, Basin, bridged, importance_sampled
+from bayesdsl.inference.sampling.basins import ADVICE, LEEWAY, TOLERANCE, Basin, bridged, importance_sampled
 from bayesdsl.inference.sampling.bridge import STANDARD_ERRORS
 from bayesdsl.inference.sampling.modes import MOST_MODES, Mode, Search, claims
 from bayesdsl.inference.sampling.proposals import StudentT
@@ -22,7 +22,6 @@ from bayesdsl.numerics.quadrature import Peak, integrate
 from bayesdsl.numerics.special import log_sum_exp, normalised
 from bayesdsl.progress import report_progress
 
-TOLERANCE = 0.005  # for one model, so that a Bayes factor is within 0.01
 _LIVE_POINTS, _MOST_NESTED_CALLS = 400, 5_000_000
 _SHARES = special.ndtr(floats([SCORES[0] - 0.005, *(SCORES + 0.005)]))
 _MOST_UNSEEN = 0.01  # of the tempered population

@@ -237,8 +237,6 @@ class OverGroups(Target):
         return best if is_near else replace(best, nodes=_WIDE)
 
     def correction(self, draws: Floats, tolerance: float) -> tuple[float, float]:
-        if self.is_exact:
-            return 0.0, 0.0
         gaps, work = np.zeros(0), self._work(cubature.random_count(self.level, len(self._effects)))
         while True:
             more = draws[np.arange(len(gaps), max(2 * len(gaps), 2 * _CHECKS)) % len(draws)]

@@ -94,7 +94,7 @@ class OverValues(Target):
         return self if self.is_exact else replace(self, whole=self.whole.refined(self._completed(draws[:100])[0]))
 
     def correction(self, draws: Floats, tolerance: float) -> tuple[float, float]:
-        return (0.0, 0.0) if self.is_exact else self.whole.correction(self._completed(draws[:2000])[0], tolerance)
+        return self.whole.correction(self._completed(draws[:2000])[0], tolerance)
 
     def posteriors(self, points: Floats, weights: Floats) -> Posteriors:
         completed, chances = self._completed(points[resampled(weights, self.affordable(3e8, 2000, 20_000))])

@@ -109,7 +109,7 @@ class Target:
 
     def correction(self, draws: Floats, tolerance: float) -> tuple[float, float]:
         """The log of the true integral over that of `log_joint`, and its error, from posterior draws in any order."""
-        return 0.0, 0.0
+        raise NotImplementedError
 
     def affordable(self, work: float, least: int, most: int) -> int:
         """How many points take about that much work."""
