@@ -100,9 +100,9 @@ def _over_modes(
             for own, (mode, tolerance) in enumerate(zip(modes, tolerances.tolist(), strict=True))
         ]
         shares = normalised(values := floats([basin.log_value for basin in basins]))
-        if (error := float(np.linalg.norm(shares * [basin.log_error for basin in basins]))) <= wanted or any(
-            basin.log_error > own for basin, own in zip(basins, tolerances, strict=True)
-        ):
+        error = float(np.linalg.norm(shares * [basin.log_error for basin in basins]))
+        is_costly = any(basin.log_error > own for basin, own in zip(basins, tolerances, strict=True))
+        if error <= wanted * (LEEWAY if is_costly else 1):
             break
     else:
         raise BayesError(tr("The weights of the posterior's modes did not settle, so no result is given."), tr(ADVICE))
